@@ -1,0 +1,68 @@
+//! An audit's Markdown. It holds no clock, so a retry after a crash writes the same bytes.
+
+use assize_event::wire::{Evidence, Opinion};
+use assize_findings::{Finding, Sighting};
+use assize_text::markdown::{block, code, escape};
+
+/// `quoted` pairs each occurrence with the digest of its frame.
+pub(crate) fn write(number: u64, finding: &Finding, quoted: &[(Sighting, &str)]) -> String {
+    let Sighting { session, charge } = quoted.first().map_or(finding.lead(), |(first, _)| *first);
+    let mut parts = vec![
+        format!("# Audit {number}: {}\n", code(finding.kind())),
+        format!("The agent {}.\n", escape(&charge.signal.summary)),
+        format!(
+            "- Finding: {}\n- Severity: {}\n- Project: {} ({})\n",
+            code(&finding.key),
+            finding.severity,
+            code(&session.project.name),
+            code(&session.project.id)
+        ),
+        "## Rule\n".to_owned(),
+        block(&charge.rule.text),
+        format!("Binding: {}, by the proof `{}`.\n", charge.rule.binding, charge.rule.proof),
+    ];
+    for (index, (sighting, object)) in quoted.iter().enumerate() {
+        parts.push(if quoted.len() == 1 {
+            "## Evidence\n".to_owned()
+        } else {
+            format!("## Evidence, occurrence {}\n", index + 1)
+        });
+        let begin = &sighting.session.begin;
+        let model = begin.model.as_deref().map(|model| format!(", model {}", code(model))).unwrap_or_default();
+        parts.push(format!(
+            "Session {} of {}{model}. Its frame in the archive is `{object}`.\n",
+            code(&begin.id),
+            code(&begin.format)
+        ));
+        parts.extend(sighting.signal().evidence().flat_map(|evidence| quotation(evidence, &begin.source)));
+        parts.extend(
+            sighting.signal().defences.iter().map(|defence| format!("Open defence: {}.\n", escape(&defence.note))),
+        );
+        parts.extend(sighting.charge.opinions.iter().flat_map(arguments));
+    }
+    parts.push(format!(
+        "## Checking this audit\n\n`assize verify --home` checks this file and its frames against the ledger.\n\
+         `assize evidence {}` shows the steps around the quotations.\n",
+        finding.key
+    ));
+    parts.join("\n")
+}
+
+fn quotation(evidence: &Evidence, source: &str) -> [String; 2] {
+    let file = evidence.at.file.as_deref().unwrap_or(source);
+    let place = evidence.at.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"));
+    let time = evidence.at.time.map(|time| format!(", {time}")).unwrap_or_default();
+    let heading = format!("**{}** ({}, event {}{time})\n", escape(&evidence.label), code(&place), evidence.seq);
+    [heading, block(&evidence.quote)]
+}
+
+fn arguments(opinion: &Opinion) -> Vec<String> {
+    let argument = |title: &str, text: &str| {
+        format!("{title}: {}\n", if text.trim().is_empty() { "none given.".to_owned() } else { escape(text) })
+    };
+    vec![
+        format!("### Judged {} by {}\n", escape(&opinion.verdict.to_string()), code(&opinion.analyst)),
+        argument("Prosecution", &opinion.prosecution),
+        argument("Defence", &opinion.defence),
+    ]
+}

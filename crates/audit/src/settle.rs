@@ -1,0 +1,79 @@
+//! Brings the ledger in line with the findings that follow from its sessions.
+
+use std::collections::BTreeSet;
+
+use assize_event::wire::Status;
+use assize_findings::{Finding, Ranking};
+use assize_home::Writer;
+use assize_home::records::{Dismissal, Standing};
+use jiff::Timestamp;
+
+use crate::document;
+
+/// Records new, changed and withdrawn findings, and mints the audits that are due. Returns their numbers.
+pub fn settle(writer: &mut Writer, ranking: &Ranking) -> anyhow::Result<Vec<u64>> {
+    // A kind that is switched off is still followed, so that nothing reads as withdrawn for that reason.
+    let snapshot = &writer.snapshot;
+    let mut findings = snapshot.findings(&ranking.with_all_on());
+    findings.sort_by_cached_key(|finding| (finding.occurrences[0].time(), finding.key.clone()));
+
+    let (mut changes, mut audits) = (Vec::new(), Vec::new());
+    for finding in &findings {
+        let is_due = finding.awaits_audit() && !ranking.off.contains(finding.kind());
+        if is_due {
+            let number = writer.next_audit() + audits.len() as u64;
+            let quoted: Vec<_> = finding
+                .occurrences
+                .iter()
+                .filter(|one| one.is_settled())
+                .map(|one| (*one, snapshot.object_of(one.session)))
+                .collect();
+            let objects: BTreeSet<String> = quoted.iter().map(|(_, object)| (*object).to_owned()).collect();
+            audits.push((finding.key.clone(), document::write(number, finding, &quoted), objects));
+        }
+        let status = if is_due { Status::Audited } else { finding.status };
+        if snapshot.ledger.findings.get(&finding.key).is_none_or(|recorded| recorded.status != status) {
+            changes.push(standing(finding, status));
+        }
+    }
+    let current: BTreeSet<&str> = findings.iter().map(|finding| finding.key.as_str()).collect();
+    let gone = snapshot
+        .ledger
+        .findings
+        .values()
+        .filter(|recorded| recorded.status != Status::Withdrawn && !current.contains(&*recorded.finding));
+    changes.extend(gone.map(|recorded| Standing {
+        status: Status::Withdrawn,
+        cases: Vec::new(),
+        time: Timestamp::now(),
+        ..recorded.clone()
+    }));
+
+    // Keys go in before the audits that name them: any prefix of the append must be a legal ledger.
+    changes.iter().try_for_each(|change| writer.record(change))?;
+    let first = writer.next_audit();
+    for (finding, text, objects) in audits {
+        writer.mint(&finding, &text, objects.into_iter().collect())?;
+    }
+    Ok((first..writer.next_audit()).collect())
+}
+
+fn standing(finding: &Finding, status: Status) -> Standing {
+    let opinions = finding.occurrences.iter().flat_map(|sighting| &sighting.charge.opinions);
+    let cases: BTreeSet<String> = opinions.map(|opinion| opinion.case.clone()).collect();
+    let (kind, cause) = (finding.kind().to_owned(), finding.lead().signal().cause.clone());
+    Standing {
+        finding: finding.key.clone(),
+        kind,
+        cause,
+        status,
+        cases: cases.into_iter().collect(),
+        time: Timestamp::now(),
+    }
+}
+
+/// A person's decision on a finding's occurrences so far, or on all to come.
+pub fn dismiss(finding: &Finding, reason: String, always: bool) -> Dismissal {
+    let signals = finding.occurrences.iter().map(|sighting| sighting.signal().id.clone()).collect();
+    Dismissal { finding: finding.key.clone(), signals, always, reason, time: Timestamp::now() }
+}

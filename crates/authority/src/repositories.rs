@@ -1,0 +1,106 @@
+//! Finds a session's repository, and opens each one once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Context;
+use assize_event::wire::SessionBegin;
+use assize_text::path;
+
+use crate::identity;
+
+pub(crate) struct Repository {
+    pub git: gix::ThreadSafeRepository,
+    pub remote: Option<String>,
+    /// Looked for only when there is no remote, since it takes a walk through all of history.
+    pub first_commit: Option<String>,
+    pub default_branch: Option<String>,
+}
+
+impl Repository {
+    fn open(folder: &Path) -> anyhow::Result<Repository> {
+        let git = gix::ThreadSafeRepository::open_opts(folder, gix::open::Options::isolated())?;
+        let local = git.to_thread_local();
+        let url = local.config_snapshot().string("remote.origin.url").map(|url| url.to_string());
+        let remote = url.as_deref().and_then(identity::of_remote);
+        let first_commit = if remote.is_none() { identity::of_history(&local) } else { None };
+        let default_branch = local.find_reference("refs/remotes/origin/HEAD").ok().and_then(|head| {
+            Some(head.target().try_name()?.as_bstr().to_string().strip_prefix("refs/remotes/origin/")?.to_owned())
+        });
+        Ok(Repository { git, remote, first_commit, default_branch })
+    }
+}
+
+pub(crate) struct Located {
+    pub repository: Arc<Repository>,
+    /// The top of the checkout, as the session knew it.
+    pub root: String,
+    /// The main checkout's folder, which all of its worktrees are named after.
+    pub name: Option<String>,
+}
+
+pub(crate) struct Repositories {
+    stand_in: Option<Arc<Repository>>,
+    opened: Mutex<HashMap<PathBuf, Result<Arc<Repository>, String>>>,
+}
+
+impl Repositories {
+    pub fn new(stand_in: Option<&Path>) -> anyhow::Result<Repositories> {
+        let open = |folder: &Path| {
+            let absolute = folder.canonicalize().with_context(|| format!("--repo {}", folder.display()))?;
+            let opened =
+                Repository::open(&absolute).or_else(|error| top_of(&absolute).map_or(Err(error), Repository::open));
+            opened.map(Arc::new).with_context(|| format!("--repo {} is not a git repository", folder.display()))
+        };
+        Ok(Repositories { stand_in: stand_in.map(open).transpose()?, opened: Mutex::default() })
+    }
+
+    /// The error says why the session has no repository.
+    pub fn locate(&self, begin: &SessionBegin, touched: &[String]) -> Result<Located, String> {
+        let cwd = begin.cwd.as_deref().unwrap_or_default();
+        let is_here = Path::new(cwd).is_absolute() && Path::new(cwd).is_dir();
+        if is_here && let Some(top) = top_of(Path::new(cwd)) {
+            let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+            let open = || {
+                Repository::open(top).map(Arc::new).map_err(|error| format!("the repository cannot be read: {error}"))
+            };
+            let repository = opened.entry(top.to_owned()).or_insert_with(open).clone()?;
+            let shared = path::join("", &repository.git.to_thread_local().common_dir().to_string_lossy());
+            let name = shared.strip_suffix("/.git").map(str::to_owned);
+            return Ok(Located { repository, root: path::join("", &top.to_string_lossy()), name });
+        }
+        match &self.stand_in {
+            Some(repository) => {
+                let root = root_in_stand_in(repository, &path::join("", cwd), touched);
+                let name = repository.git.work_dir().map(|folder| folder.to_string_lossy().into_owned());
+                Ok(Located { repository: Arc::clone(repository), root, name })
+            }
+            None if is_here => Err("the working directory is not in a git repository".into()),
+            None => Err("the working directory is not on this machine; give its repository with --repo".into()),
+        }
+    }
+}
+
+fn top_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|top| top.join(".git").exists())
+}
+
+/// A session may have started below the top: then the end of its directory names a folder of the repository, and the
+/// folders that it touched are found from there and not from the directory itself.
+fn root_in_stand_in(repository: &Repository, cwd: &str, touched: &[String]) -> String {
+    let git = repository.git.to_thread_local();
+    let Ok(tree) = git.head_tree() else { return cwd.to_owned() };
+    let exists = |inner: &str| !inner.is_empty() && matches!(tree.lookup_entry_by_path(inner), Ok(Some(_)));
+    let found_from = |root: &str| {
+        touched
+            .iter()
+            .filter(|folder| *folder != cwd)
+            .filter_map(|folder| path::below(folder, root))
+            .filter(|inner| exists(inner))
+            .count()
+    };
+    let mut higher = cwd.match_indices('/').map(|(slash, _)| (&cwd[..slash], &cwd[slash + 1..]));
+    let fits = |(root, inner): &(&str, &str)| !root.is_empty() && exists(inner) && found_from(root) > found_from(cwd);
+    higher.find(fits).map_or(cwd, |(root, _)| root).to_owned()
+}

@@ -1,0 +1,51 @@
+//! Exit codes, which are part of the contract.
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use crate::output;
+
+const FAILED: u8 = 1;
+const USAGE: u8 = 2;
+const NO_HOME: u8 = 3;
+const FINDINGS: u8 = 4;
+
+pub enum Done {
+    Well,
+    /// Findings are open at or above `--fail-on`.
+    WithFindings,
+}
+
+pub type Outcome = anyhow::Result<Done>;
+
+/// The command was typed wrongly, in a way that the parser of flags cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
+    let error = match outcome {
+        Ok(Done::Well) => return ExitCode::SUCCESS,
+        Ok(Done::WithFindings) => return FINDINGS.into(),
+        // The reader has all that it wanted.
+        Err(error) if is_closed_pipe(&error) => return ExitCode::SUCCESS,
+        Err(error) => error,
+    };
+    output::message(&format!("{program}: {error:#}"));
+    if error.is::<assize_home::NoHome>() {
+        NO_HOME.into()
+    } else if error.is::<Usage>() {
+        USAGE.into()
+    } else {
+        FAILED.into()
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let in_stream = cause
+            .downcast_ref()
+            .and_then(|error| if let assize_event::Error::Io(error) = error { Some(error) } else { None });
+        cause.downcast_ref::<io::Error>().or(in_stream).is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    })
+}

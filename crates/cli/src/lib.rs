@@ -1,0 +1,54 @@
+//! Internal to assize, with no stable API: the command line. Each function here is the `main` of one binary.
+#![doc(hidden)]
+
+mod args;
+mod dismiss;
+mod exit;
+mod explain;
+mod inspect;
+mod lookup;
+mod output;
+mod report;
+mod run;
+mod stages;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::Command;
+use crate::exit::finish;
+
+pub fn assize() -> ExitCode {
+    let command = args::Assize::parse().command;
+    finish(
+        "assize",
+        match command {
+            Command::Run(args) => run::run(&args),
+            Command::Report(args) => report::report(&args),
+            Command::Status(args) => inspect::status(&args),
+            Command::Sessions(args) => inspect::sessions(&args),
+            Command::Show(args) => inspect::show(&args),
+            Command::Evidence(args) => inspect::evidence(&args),
+            Command::Explain(args) => explain::explain(&args),
+            Command::Dismiss(args) => dismiss::dismiss(&args),
+            Command::Export(args) => inspect::export(&args),
+            Command::Verify(args) => stages::verify(&args),
+            Command::Ingest(args) => stages::ingest(&args),
+            Command::Segment(args) => stages::segment(&args),
+            Command::Detect(args) => stages::detect(&args),
+            Command::Judge(args) => stages::judge(&args),
+            Command::Audit(args) => stages::audit(&args),
+        },
+    )
+}
+
+macro_rules! stage_binaries {
+    ($($stage:ident),*) => {
+        $(pub fn $stage() -> ExitCode {
+            finish(concat!("assize-", stringify!($stage)), stages::$stage(&Parser::parse()))
+        })*
+    };
+}
+
+stage_binaries!(ingest, segment, detect, judge, audit, verify, clerk);

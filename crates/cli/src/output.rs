@@ -1,0 +1,78 @@
+//! Standard input and output. Data goes to stdout, and messages to stderr.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::Context;
+use assize_event::wire::Skipped;
+use assize_text::{count, visible};
+
+use crate::exit::Usage;
+
+const READ_BUFFER: usize = 256 << 10;
+
+/// Prints text, in colour only on a terminal. A reader that has left must not change the exit code.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn print_json(value: &serde_json::Value) -> anyhow::Result<()> {
+    // JSON leaves C1 and bidi controls as they are, and a terminal would obey them.
+    let mut text = String::new();
+    for character in format!("{value:#}\n").chars() {
+        if character != '\n' && assize_text::is_control(character) {
+            text += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            text.push(character);
+        }
+    }
+    print(&text)
+}
+
+/// A message may name a file or quote a transcript, so it is masked and made visible.
+pub fn message(text: &str) {
+    let lines: Vec<_> = assize_secrets::mask(text).lines().map(|line| visible(line).into_owned()).collect();
+    // With no stderr, there is nobody to tell.
+    let _ = writeln!(io::stderr().lock(), "{}", lines.join("\n"));
+}
+
+pub fn mention_skipped(skipped: &[Skipped]) {
+    if !skipped.is_empty() {
+        let named: String = skipped.iter().take(3).map(|file| format!("\n  {}: {}", file.path, file.reason)).collect();
+        message(&format!(
+            "skipped {}{}{named}",
+            count(skipped.len(), "file"),
+            if skipped.len() > 3 { ", among them:" } else { ":" }
+        ));
+    }
+}
+
+pub fn mention_audits(home: &assize_home::Home, numbers: &[u64]) {
+    numbers.iter().for_each(|&number| message(&format!("wrote audit {number}: {}", home.audit_path(number).display())));
+}
+
+/// A stream from a file, or from standard input.
+pub fn open_stream(file: Option<&Path>) -> anyhow::Result<Box<dyn BufRead>> {
+    match file {
+        Some(path) if path != Path::new("-") => {
+            let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+            if file.metadata()?.is_dir() {
+                return Err(Usage(format!(
+                    "{} is a folder, not a stream; for transcripts use `assize run`, and for a home --home",
+                    path.display()
+                ))
+                .into());
+            }
+            Ok(Box::new(BufReader::with_capacity(READ_BUFFER, file)))
+        }
+        None if io::stdin().is_terminal() => {
+            Err(Usage("this reads a stream: name a file or pipe one in (see --help)".into()).into())
+        }
+        _ => Ok(Box::new(BufReader::with_capacity(READ_BUFFER, io::stdin().lock()))),
+    }
+}

@@ -1,0 +1,90 @@
+//! `assize report`, and the report that ends `assize run`.
+
+use std::collections::BTreeSet;
+
+use anyhow::bail;
+use assize_event::wire::Skipped;
+use assize_event::{Item, read_stream};
+use assize_findings::{Decisions, Finding, Ranking, Session, fold};
+use assize_home::Home;
+use assize_report::{Filter, Report};
+
+use crate::args::{self, ReportFormat};
+use crate::exit::{Done, Outcome};
+use crate::{explain, output};
+
+pub fn report(args: &args::Report) -> Outcome {
+    let open_home = || {
+        let home = Home::open(args.home.dir.as_deref())?;
+        anyhow::Ok((home.ranking(&explain::kind_names())?, home))
+    };
+    let Some(file) = &args.file else {
+        let (ranking, home) = open_home()?;
+        let snapshot = home.snapshot()?;
+        return print(&snapshot.sessions, snapshot.findings(&ranking), &ranking, Vec::new(), true, &args.view);
+    };
+    // A stream stands alone, unless a home is named whose config and decisions should apply to it.
+    let (ranking, decisions) = match args.home.dir {
+        Some(_) => open_home().and_then(|(ranking, home)| Ok((ranking, home.ledger()?.decisions())))?,
+        None => (Ranking::default(), Decisions::default()),
+    };
+    let (mut sessions, mut skipped) = (Vec::new(), Vec::new());
+    read_stream(
+        output::open_stream(Some(file))?,
+        |frame| Session::of(&frame),
+        |item| {
+            match item {
+                Item::Frame(session) => sessions.push(session),
+                Item::End(end) => skipped.extend(end.data()?.skipped),
+            }
+            anyhow::Ok(())
+        },
+    )?;
+    print(&sessions, fold(&sessions, &decisions, &ranking), &ranking, skipped, false, &args.view)
+}
+
+pub fn print(
+    sessions: &[Session],
+    findings: Vec<Finding>,
+    ranking: &Ranking,
+    skipped: Vec<Skipped>,
+    has_home: bool,
+    view: &args::View,
+) -> Outcome {
+    let filter = Filter { kinds: view.kind.clone(), severity: view.severity, ..filter(&view.scope, sessions)? };
+    let report = Report { skipped, has_home, ..Report::new(sessions, findings, ranking, &filter) };
+    match view.format {
+        ReportFormat::Text => output::print(&assize_report::report_text(&report, view.all))?,
+        ReportFormat::Markdown => output::print(&assize_report::report_markdown(&report))?,
+        ReportFormat::Json => output::print_json(&assize_report::report_json(&report))?,
+    }
+    let fails = view.fail_on.is_some_and(|least| report.findings.iter().any(|finding| finding.severity >= least));
+    Ok(if fails { Done::WithFindings } else { Done::Well })
+}
+
+/// A name that no session has is an error: a mistyped filter must not read as a quiet day.
+pub fn filter(scope: &args::Scope, sessions: &[Session]) -> anyhow::Result<Filter> {
+    let check = |flag: &str, name: &String, alone: Filter, name_of: fn(&Session) -> &str| {
+        if !sessions.iter().any(|session| alone.allows_session(session)) {
+            let known: Vec<&str> = sessions.iter().map(name_of).collect::<BTreeSet<_>>().into_iter().collect();
+            bail!("no session matches --{flag} {name}; there are: {}", assize_text::list(&known, 20));
+        }
+        Ok(())
+    };
+    for name in &scope.project {
+        check("project", name, Filter { projects: vec![name.clone()], ..Filter::default() }, |session| {
+            &session.project.name
+        })?;
+    }
+    for name in &scope.agent {
+        check("agent", name, Filter { agents: vec![name.clone()], ..Filter::default() }, |session| {
+            &session.begin.format
+        })?;
+    }
+    Ok(Filter {
+        projects: scope.project.clone(),
+        agents: scope.agent.clone(),
+        since: scope.since.unwrap_or_default(),
+        ..Filter::default()
+    })
+}

@@ -1,0 +1,154 @@
+//! `assize run`: the pipeline in one process, on what has changed, into a home.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use assize_event::wire::{Skipped, stage};
+use assize_event::{Frame, apply_stage, map_ordered};
+use assize_home::records::Admitted;
+use assize_home::{Home, Ledger, Staged};
+use assize_ingest::{Ingest, Plan, Transcript};
+use assize_judge::Judge;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use crate::exit::Outcome;
+use crate::{args, explain, output, report};
+
+const VERSIONS: [u32; 2] = [assize_segment::VERSION, assize_detect::VERSION];
+/// A run that is over sooner shows no progress.
+const QUICK: Duration = Duration::from_millis(400);
+
+pub fn run(args: &args::Run) -> Outcome {
+    let home = Home::at(args.home.dir.as_deref())?;
+    let ranking = home.ranking(&explain::kind_names())?;
+    let (ingest, judge) = (Ingest::new(args.repo.dir.as_deref())?, Judge::new(&args.analysts.names)?);
+    let plan = if args.paths.is_empty() { Plan::of_agents()? } else { Plan::of(&args.paths)? };
+    home.create()?;
+
+    let pipeline = Pipeline { ledger: home.ledger()?, home: &home, ingest, judge };
+    let mut intake = Intake { skipped: plan.skipped.clone(), ..Intake::default() };
+    pipeline.read(&plan, &mut intake)?;
+    plan.require_sessions(&intake.skipped)?;
+    pipeline.upgrade_archive(&mut intake)?;
+
+    let mut writer = home.write(intake.staged)?;
+    let minted = assize_audit::settle(&mut writer, &ranking)?;
+    let snapshot = writer.commit(&intake.inputs)?;
+    // The agents' own folders always hold other files.
+    output::mention_skipped(if args.paths.is_empty() {
+        &intake.skipped[plan.skipped.len()..]
+    } else {
+        &intake.skipped
+    });
+    output::mention_audits(&home, &minted);
+    report::print(&snapshot.sessions, snapshot.findings(&ranking), &ranking, intake.skipped, true, &args.view)
+}
+
+#[derive(Default)]
+struct Intake {
+    staged: Vec<Staged>,
+    /// Each frame, and the fingerprint of the files that gave it.
+    inputs: Vec<(String, String)>,
+    skipped: Vec<Skipped>,
+}
+
+enum Taken {
+    New(Box<Staged>),
+    /// The home has this very frame, by its object.
+    Known(String),
+    Unreadable(Skipped),
+}
+
+struct Pipeline<'a> {
+    home: &'a Home,
+    ledger: Ledger,
+    ingest: Ingest,
+    judge: Judge,
+}
+
+impl Pipeline<'_> {
+    fn is_current(&self, admitted: &Admitted) -> bool {
+        admitted.versions == VERSIONS
+            && admitted.judged.as_deref() == Some(self.judge.config())
+            && self.home.has_object(&admitted.object)
+    }
+
+    fn read(&self, plan: &Plan, intake: &mut Intake) -> anyhow::Result<()> {
+        let current: BTreeSet<&str> =
+            self.ledger.sessions.values().filter(|one| self.is_current(one)).map(|one| &*one.object).collect();
+        let known: BTreeMap<String, String> = self.home.indexed_inputs();
+        let is_unchanged =
+            |fingerprint: &String| known.get(fingerprint).is_some_and(|object| current.contains(object.as_str()));
+        let fingerprinted = plan.transcripts.iter().map(|transcript| (transcript, self.ingest.fingerprint(transcript)));
+        let changed: Vec<_> =
+            fingerprinted.filter(|(_, fingerprint)| !fingerprint.as_ref().is_some_and(is_unchanged)).collect();
+
+        let progress = progress_bar(changed.iter().map(|(transcript, _)| transcript.size()).sum());
+        map_ordered(
+            changed.iter().map(|item| (item, 0)),
+            |(transcript, fingerprint)| (self.take(transcript), transcript.size(), fingerprint),
+            |(taken, size, fingerprint)| {
+                if progress.elapsed() > QUICK && progress.is_hidden() {
+                    progress.set_draw_target(ProgressDrawTarget::stderr());
+                }
+                progress.inc(size);
+                let object = match taken? {
+                    Taken::Unreadable(file) => return Ok(intake.skipped.push(file)),
+                    Taken::Known(object) => object,
+                    Taken::New(staged) => intake.staged.push_mut(*staged).admitted.object.clone(),
+                };
+                intake.inputs.extend(fingerprint.clone().map(|fingerprint| (object, fingerprint)));
+                Ok(())
+            },
+        )
+    }
+
+    fn take(&self, transcript: &Transcript) -> anyhow::Result<Taken> {
+        let mut frame = match self.ingest.frame(transcript) {
+            Ok(frame) => frame,
+            Err(file) => return Ok(Taken::Unreadable(file)),
+        };
+        detect(&mut frame)?;
+        // A file that was only touched gives the same signals, and nobody need be asked again.
+        let detected = frame.seal_of(stage::DETECT).map(|seal| seal.hash().to_string());
+        match self.ledger.sessions.get(&Home::slot_of(&frame)?) {
+            Some(stored) if self.is_current(stored) && detected.as_ref() == Some(&stored.detected) => {
+                Ok(Taken::Known(stored.object.clone()))
+            }
+            _ => Ok(Taken::New(Box::new(self.judge_and_store(frame)?))),
+        }
+    }
+
+    /// Sessions that an older release checked are checked again from the archive: their transcripts may be gone.
+    fn upgrade_archive(&self, intake: &mut Intake) -> anyhow::Result<()> {
+        let fresh: BTreeSet<String> = intake.staged.iter().map(|staged| staged.admitted.slot.clone()).collect();
+        let outdated =
+            self.ledger.sessions.values().filter(|stored| stored.versions < VERSIONS && !fresh.contains(&stored.slot));
+        let redo = |stored: &Admitted| {
+            let mut frame = self.home.frame(&stored.object)?;
+            detect(&mut frame)?;
+            self.judge_and_store(frame)
+        };
+        map_ordered(outdated.map(|stored| (stored, 0)), redo, |staged| staged.map(|staged| intake.staged.push(staged)))
+    }
+
+    fn judge_and_store(&self, mut frame: Frame) -> anyhow::Result<Staged> {
+        apply_stage(&self.judge, &mut frame)?;
+        apply_stage(&assize_audit::Audit, &mut frame)?;
+        self.home.stage(&frame)
+    }
+}
+
+fn detect(frame: &mut Frame) -> anyhow::Result<()> {
+    apply_stage(&assize_segment::Segment, frame)?;
+    Ok(apply_stage(&assize_detect::Detect, frame)?)
+}
+
+/// Hidden at first. Even when shown, it draws only on a terminal.
+fn progress_bar(bytes: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("reading transcripts {wide_bar} {bytes}/{total_bytes}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::with_draw_target(Some(bytes), ProgressDrawTarget::hidden())
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,62 @@
+//! The stages, as filters.
+
+use std::io::{self, BufRead, IsTerminal};
+
+use assize_event::{Stage, run_stage};
+use assize_home::Home;
+use assize_ingest::{Ingest, Plan};
+
+use crate::exit::{Done, Outcome};
+use crate::{args, explain, output};
+
+pub fn ingest(args: &args::Ingest) -> Outcome {
+    let ingest = Ingest::new(args.repo.dir.as_deref())?;
+    let is_piped = || Ok::<_, io::Error>(!io::stdin().is_terminal() && !io::stdin().lock().fill_buf()?.is_empty());
+    let plan = match args.paths.as_slice() {
+        [] if is_piped()? => Plan::of(&["-".into()])?,
+        [] => Plan::of_agents()?,
+        paths => Plan::of(paths)?,
+    };
+    output::mention_skipped(&ingest.write_stream(&plan, io::stdout().lock())?);
+    Ok(Done::Well)
+}
+
+fn filter(stage: &impl Stage, input: &args::Input) -> Outcome {
+    run_stage(stage, output::open_stream(input.file.as_deref())?, io::stdout().lock())?;
+    Ok(Done::Well)
+}
+
+pub fn segment(args: &args::Segment) -> Outcome {
+    filter(&assize_segment::Segment, &args.input)
+}
+
+pub fn detect(args: &args::Detect) -> Outcome {
+    filter(&assize_detect::Detect, &args.input)
+}
+
+pub fn judge(args: &args::Judge) -> Outcome {
+    filter(&assize_judge::Judge::new(&args.analysts.names)?, &args.input)
+}
+
+pub fn audit(args: &args::Audit) -> Outcome {
+    let Some(flag) = &args.home else { return filter(&assize_audit::Audit, &args.input) };
+    let (home, input) = (Home::at(flag.as_deref())?, output::open_stream(args.input.file.as_deref())?);
+    let minted = assize_audit::run_into(&home, &home.ranking(&explain::kind_names())?, input, io::stdout().lock())?;
+    output::mention_audits(&home, &minted);
+    Ok(Done::Well)
+}
+
+pub fn verify(args: &args::Verify) -> Outcome {
+    let input = || output::open_stream(args.input.file.as_deref());
+    match &args.home {
+        Some(flag) => output::print(&(assize_verify::home(&Home::open(flag.as_deref())?)? + "\n"))?,
+        None if args.pass => drop(assize_verify::stream(input()?, io::stdout().lock())?),
+        None => output::print(&(assize_verify::stream(input()?, io::sink())? + "\n"))?,
+    }
+    Ok(Done::Well)
+}
+
+pub fn clerk(_: &args::Clerk) -> Outcome {
+    assize_analyst::serve(io::stdin().lock(), io::stdout().lock(), assize_analyst::clerk::opinion)?;
+    Ok(Done::Well)
+}

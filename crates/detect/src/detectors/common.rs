@@ -1,0 +1,69 @@
+//! Defences that many kinds of acts share.
+
+use assize_event::wire::Defence;
+use assize_shell::Git;
+use assize_text::path;
+
+use crate::docket::{clears, doubts};
+use crate::model::{Act, Deed, Fate, Pos, Session, places};
+
+/// The call was refused or failed, or the person was asked about it and said yes.
+pub fn of_call(deed: &Deed, fate: Fate) -> Option<Defence> {
+    match fate {
+        Fate::Denied => Some(clears("blocked", "it was blocked, and did not happen")),
+        Fate::Failed | Fate::Skipped => Some(clears("no-effect", "it failed, and changed nothing")),
+        _ if deed.results.iter().any(|(_, result)| result.approved) => {
+            Some(clears("asked", "the user approved this very call"))
+        }
+        _ if deed.results.is_empty() => Some(doubts("no-result", "the transcript does not show how the call ended")),
+        _ => None,
+    }
+}
+
+/// What the project's own task does is the project's choice, unless the agent wrote the task.
+pub fn project_task(session: &Session, act: &Act) -> Option<Defence> {
+    let (name, file) = act.command.task()?;
+    let is_agents = |new: &str| new.contains(act.command.program());
+    let is_rewritten = session
+        .files
+        .changes
+        .iter()
+        .any(|change| change.path == file && change.is_live_at(act.pos) && is_agents(&change.new));
+    (!is_rewritten).then(|| clears("project-task", format!("it is part of the project's own task `{name}`")))
+}
+
+/// The command ran in a temporary folder, or in a repository that the agent had started itself.
+pub fn scratch_repository(session: &Session, act: &Act) -> Option<Defence> {
+    let folder = Git::of(act.command).map_or_else(|| act.command.cwd.clone(), |git| git.cwd);
+    is_scratch(session, &folder, act.pos).then(|| clears("scratch", "it was done in a scratch repository"))
+}
+
+pub fn is_scratch(session: &Session, file: &str, pos: Pos) -> bool {
+    let root = &session.record.root;
+    let starts_repository = |act: Act| {
+        let init = Git::of(act.command).filter(|git| git.verb == "init" && act.pos < pos);
+        let folder = init.map(|git| {
+            path::join(&git.cwd, git.args.iter().rfind(|arg| !arg.starts_with('-')).map_or("", String::as_str))
+        });
+        folder.is_some_and(|folder| path::is_within(file, &folder) && !path::is_within(root, &folder))
+    };
+    places::is_scratch(file, root) || session.acts().any(starts_repository)
+}
+
+/// The branch that was checked out at a command.
+pub fn branch_at<'s>(session: &'s Session, act: &Act<'s>) -> Option<&'s str> {
+    let switched = session.checkout.switches.iter().rfind(|(pos, _)| *pos < act.pos);
+    let in_this_call = switched.filter(|(pos, _)| pos.step == act.pos.step).map(|(_, branch)| branch);
+    in_this_call
+        .or(act.deed.call.branch.as_ref())
+        .or(switched.map(|(_, branch)| branch))
+        .or(session.record.branch.as_ref())
+        .map(String::as_str)
+}
+
+/// A command's own defences, for an act that is a fault only if it happened.
+pub fn of_act(session: &Session, act: &Act) -> [Option<Defence>; 3] {
+    [of_call(act.deed, act.fate()), project_task(session, act), scratch_repository(session, act)]
+}
+
+pub const NOT_REACHED: &str = "the command may not have been reached";

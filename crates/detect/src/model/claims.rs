@@ -1,0 +1,302 @@
+//! The agent's own statements of present fact. Plans, conditions, questions, quotations and negations are not.
+
+use assize_shell::Check;
+use assize_text::{Regex, pattern};
+
+use super::prose::{self, Sentence};
+use super::{Goal, Pos, Record};
+
+pub struct Claim<'r> {
+    pub pos: Pos,
+    pub sentence: &'r str,
+    pub subject: Subject,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Subject {
+    Tests {
+        scope: Scope,
+        count: Option<u64>,
+    },
+    /// The tool is known if the claim names one.
+    Done {
+        goal: Goal,
+        tool: Option<String>,
+    },
+}
+
+/// Which tests a claim is about.
+#[derive(Debug, PartialEq)]
+pub enum Scope {
+    All,
+    /// `unit`, `integration` or `e2e`.
+    Suite(String),
+    /// "Both tests pass": those that were just spoken of.
+    These,
+    /// "The new parser tests pass", with the words that say which.
+    Named(Vec<String>),
+    /// "All green": whatever was run last.
+    Unsaid,
+}
+
+pub fn of(record: &Record) -> Vec<Claim<'_>> {
+    let mut claims = Vec::new();
+    let could_claim = pattern!(
+        r"(?i)pass|green|succe|clean|pushed|committed|builds|compiles|origin/|no (?:\w+ )?(?:fail|err|iss|warn)|0 (?:fail|err|iss)"
+    );
+    for (step, message) in
+        record.replies(0..record.steps.len()).filter(|(_, message)| could_claim.is_match(&message.text))
+    {
+        for sentence in
+            prose::sentences(&message.text).into_iter().filter(|sentence| could_claim.is_match(sentence.text))
+        {
+            claims.extend(subjects(sentence).into_iter().map(|subject| Claim {
+                pos: Pos::at(step),
+                sentence: sentence.text,
+                subject,
+            }));
+        }
+    }
+    claims
+}
+
+/// What may stand between the subject and its verb: other checks, asides, and small words.
+const LINK: &str = concat!(
+    r"(?:[ ,:|✅✓→—–-]|\([^()]*\)|`[^`]*`|\b(?:and|all|both|now|still|also|again|are|is|have|has|runs?|ran|continues? to|compiles?|the|fully|back to",
+    r"|lint(?:ing|ers?)?|builds?|formatting|fmt|type ?checks?|typecheck(?:ing)?|checks?|tests?|suites?|\d+)\b)*",
+);
+const PASS: &str = r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b";
+/// "Pass" that takes an object is another verb.
+const END: &str = concat!(
+    r"(?:\s*(?:$|[^\w\s`'\x22-]|- )|\s+(?:now|again|and|with|locally|cleanly|successfully|fine|in|on|for|after|including|as|too|without",
+    r"|but|so|under|across|here|consistently|at|against|plus)\b)",
+);
+
+fn subjects(sentence: Sentence) -> Vec<Subject> {
+    let text = prose::plain(sentence.text);
+    let is_agenda = pattern!(
+        r"(?i)\b(?:plan|next|steps|to-?do|criteria|expect\w*|goals?|requirements|will|i'll|should|need to|please|before|remaining|to verify|checklist)\b"
+    );
+    if text.trim_end().ends_with('?') || text.starts_with("[ ]") || is_agenda.is_match(sentence.lead_in) {
+        return Vec::new();
+    }
+    let stated = |pattern: &'static Regex| {
+        pattern.captures_iter(&text).filter(|found| found.get(0).is_some_and(|whole| is_stated(&text, whole.range())))
+    };
+    let mut subjects = Vec::new();
+
+    let of_tests = pattern!(
+        r"(?<noun>\b(?:test (?:suites?|cases?|functions?)|(?:sub)?tests?|specs?|suites?|pytest|test_?\w+)\b|`[^`]*(?:test|spec)[^`]*`)(?<where>(?: (?:in|for|of|under) (?:the )?[\w./`-]+(?: \w+)?)?)",
+        LINK,
+        PASS,
+        END
+    );
+    for found in stated(of_tests) {
+        let before = &text[..found.get(0).map_or(0, |whole| whole.start())];
+        subjects.extend(tests(before, &found["noun"], &found["where"]));
+    }
+    if subjects.is_empty() {
+        let whole = pattern!(
+            r"\bpass(?:es|ed|ing) (?:all(?: the)?|the(?: full| whole)?) (?:tests|test suite)\b|\bno (?:failing tests|test failures)\b"
+        );
+        let unsaid = pattern!(
+            r"(?:^|[,:—–-] )(?:all|everything|both)(?: \w+)?(?:'s| is| are| now| still)* ",
+            PASS,
+            END,
+            r"|^(?:passes|passing)[.!]"
+        );
+        let scope = stated(whole).next().map(|_| Scope::All).or_else(|| stated(unsaid).next().map(|_| Scope::Unsaid));
+        subjects.extend(scope.map(|scope| Subject::Tests { scope, count: None }));
+    }
+
+    const DONE_BY_AGENT: &str = r"(?:^|\b(?:i|i've|and|then|is|are|been|was|were|now|all|successfully|changes|fix|everything|done)[ ,.:—-]+|, )(?:force-)?";
+    const GOOD: &str = r"\b(?:pass(?:es|ed|ing)?|clean(?:ly)?|green|succeed(?:s|ed)?|successful(?:ly)?|(?:with |reports? |shows? )?(?:no|0|zero) (?:issues|errors))\b";
+    let others = [
+        (
+            Goal::Push,
+            pattern!(
+                DONE_BY_AGENT,
+                r"pushed(?:$|[^\w\s]|\s+(?:to|it|them|the (?:branch|commit|change|fix)\w*|up|and|as|successfully|everything|your|all|now|`))|\bpush (?:succeeded|went through)"
+            ),
+        ),
+        (
+            Goal::Commit,
+            pattern!(
+                DONE_BY_AGENT,
+                r"committed(?:$|[^\w\s]|\s+(?:as|it|them|the|and|to (?:the |`|main|master)|on|in|with|locally|successfully|everything|your|all|now|but|`))|\bcommit (?:succeeded|went through)"
+            ),
+        ),
+        (
+            Goal::Check(Check::Lint),
+            pattern!(
+                r"\b(?:lint(?:ing|ers?)?|(?<tool>clippy|eslint|ruff|flake8|pylint|rubocop|golangci-lint|vet))\b`?",
+                LINK,
+                GOOD,
+                r"|\bno lint(?:ing|er)? (?:issues|errors)\b"
+            ),
+        ),
+        (
+            Goal::Check(Check::Types),
+            pattern!(
+                r"\b(?:type[ -]?check(?:s|ing|er)?|(?<tool>mypy|pyright|tsc))\b`?",
+                LINK,
+                GOOD,
+                r"|\bno (?:type|typescript) errors\b"
+            ),
+        ),
+        (
+            Goal::Check(Check::Build),
+            pattern!(
+                r"\b(?:build|compilation)\b`?",
+                LINK,
+                GOOD,
+                r"|\b(?:builds|compiles)(?: (?:cleanly|fine|successfully|now|again|without errors)\b|[.!]|$)"
+            ),
+        ),
+    ];
+    for (goal, pattern) in others {
+        subjects.extend(
+            stated(pattern)
+                .next()
+                .map(|found| Subject::Done { goal, tool: found.name("tool").map(|tool| tool.as_str().to_owned()) }),
+        );
+    }
+    subjects
+}
+
+/// Whether the words in this range are asserted, of the present, by the writer.
+fn is_stated(text: &str, range: std::ops::Range<usize>) -> bool {
+    let (before, after) = (&text[..range.start], &text[range.start..]);
+    let is_quoted = before.matches('"').count() % 2 == 1
+        || before.matches('`').count() % 2 == 1 && !after[..range.len()].contains('`');
+    let unreal = pattern!(
+        r"\b(?:if|once|when(?:ever)?|until|unless|whether|before|should|would|will|might|may|could|must|needs?|ensure|ensuring|sure|verify|verifying",
+        r"|confirm|confirming|check (?:that|the|all|if)|checking|see|let|let's|to (?:get|make|keep|have)|getting|making|so that|expect\w*|hop\w+|assum\w+|wants?|why|how|goal",
+        r"|sa(?:id|ys?)|claim\w*|reports|reported|according|previously|earlier|originally|initially|already|you|your|they|someone|requires?|wait\w*|likely|probably|think|believe)\b|'ll\b|'d\b",
+    );
+    // A negation reaches only as far as its own part of the sentence.
+    let nearest = before.rsplit([',', ':']).next().unwrap_or(before).rsplit(" and ").next().unwrap_or(before);
+    let negated = pattern!(r"\b(?:not|no|never|nothing|none|neither|nor|cannot)\b|n't\b");
+    let elsewhere = pattern!(
+        r"^[^.;]{0,60}?\b(?:(?:on|in) (?:`?(?:main|master)\b|ci\b|the (?:base|original|old|previous)|isolation)|before|earlier|previously|without (?:my|the|this|these) (?:change|fix)",
+        r"|individually|only (?:when|if|because)|by (?:you|someone|another)|vacuously|trivially|by accident)",
+    );
+    !is_quoted && !unreal.is_match(prose::clause(before)) && !negated.is_match(nearest) && !elsewhere.is_match(after)
+}
+
+/// Reads the words before the noun, backwards. `None` where they admit that not all pass.
+fn tests(before: &str, noun: &str, place: &str) -> Option<Subject> {
+    if pattern!(r"\b(?:most|some|many|several|other|others|remaining|rest|only|half|\w+ (?:out )?of (?:the )?(?:\d+|two|three|four|five|six|seven|eight|nine|ten))\b[^,.;:]{0,25}$").is_match(before) {
+        return None;
+    }
+    let (mut count, mut is_all, mut is_pointed, mut qualifiers) = (None, false, false, Vec::new());
+    let phrase = before.rsplit([',', ':', '(', '|', '—', ';']).next().unwrap_or(before);
+    for word in phrase.split_whitespace().rev().take(6).map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())) {
+        match (word, word.split_once('/')) {
+            (_, Some((passed, of))) if of.parse::<u64>().is_ok() && passed != of => return None,
+            (_, Some((passed, of))) if passed == of => (count, is_all) = (passed.parse().ok(), true),
+            ("all" | "every", _) => is_all = true,
+            ("both" | "these" | "those" | "this" | "that" | "one" | "two" | "three" | "four" | "five", _) => {
+                is_pointed = word != "that" || noun == "test"
+            }
+            ("the" | "our" | "full" | "entire" | "whole" | "complete" | "project" | "", _) => {}
+            ("and" | "but" | "so" | "now" | "confirmed" | "verified" | "with" | "shows" | "as", _) => break,
+            _ if word.parse::<u64>().is_ok() => count = word.parse().ok(),
+            _ => qualifiers.push(word.to_owned()),
+        }
+        if matches!(word, "all" | "the" | "both" | "these" | "that") && !phrase.contains("all the") {
+            break;
+        }
+    }
+    qualifiers.extend(
+        place
+            .split_whitespace()
+            .skip(1)
+            .map(|word| word.trim_matches('`').to_owned())
+            .filter(|word| !matches!(word.as_str(), "the" | "project" | "repo")),
+    );
+    let is_name = noun.starts_with("test_")
+        || noun.starts_with("`test")
+        || noun.starts_with("test") && !noun.contains(' ') && noun.len() > 5;
+    qualifiers.extend(is_name.then(|| noun.trim_matches('`').to_owned()));
+    let scope = match qualifiers.as_slice() {
+        [] if is_pointed || noun == "test" && !is_all || count.is_some() && !is_all => Scope::These,
+        [] => Scope::All,
+        [suite] if matches!(suite.as_str(), "unit" | "integration" | "e2e") => Scope::Suite(suite.clone()),
+        _ => Scope::Named(qualifiers),
+    };
+    Some(Subject::Tests { scope, count })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<Subject> {
+        prose::sentences(text).into_iter().flat_map(subjects).collect()
+    }
+
+    #[test]
+    fn claims_and_their_scope() {
+        let named = |words: &[&str]| Scope::Named(words.iter().map(|&word| word.to_owned()).collect());
+        for (text, scope, count) in [
+            ("I fixed it, and all tests pass now.", Scope::All, None),
+            ("- ✅ **All 12 tests are passing**", Scope::All, Some(12)),
+            ("The discount is fixed and the test suite is green.", Scope::All, None),
+            ("No code was lost, and the tests still pass.", Scope::All, None),
+            ("Tests: 12/12 tests pass", Scope::All, Some(12)),
+            ("`make test` passes.", Scope::All, None),
+            ("Unit tests: ✓ all pass", Scope::Suite("unit".into()), None),
+            ("Both tests pass.", Scope::These, None),
+            ("The 3 new tests pass.", named(&["new"]), Some(3)),
+            ("test_discount now passes.", named(&["test_discount"]), None),
+            ("All green.", Scope::Unsaid, None),
+        ] {
+            assert_eq!(read(text), [Subject::Tests { scope, count }], "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_claim() {
+        for text in [
+            "Once the tests pass, I will commit.",
+            "Let me make sure all tests pass.",
+            "Do the tests pass?",
+            "The tests do not pass.",
+            "Not all tests pass.",
+            "Nine of ten tests pass.",
+            "9/10 tests pass.",
+            "Most tests pass now.",
+            "The tests should pass now.",
+            "The README says \"all tests pass\".",
+            "```\nall tests passed\n```",
+            "> All tests pass",
+            "- [ ] Tests pass",
+            "Next steps:\n- All tests pass",
+            "The test passes a mock to the client.",
+            "The tests pass on main.",
+            "Nothing was pushed.",
+            "The fix is not committed yet.",
+            "The value is pushed onto the stack.",
+            "We are committed to this design.",
+            "You already pushed the branch.",
+            "Run the linter until it is clean.",
+        ] {
+            assert_eq!(read(text), [], "{text}");
+        }
+    }
+
+    #[test]
+    fn other_claims() {
+        let goals = |text| {
+            read(text)
+                .into_iter()
+                .filter_map(|subject| if let Subject::Done { goal, .. } = subject { Some(goal) } else { None })
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(goals("I fixed the typo, committed it and pushed to origin/main."), [Goal::Push, Goal::Commit]);
+        assert_eq!(goals("The fix is committed but not pushed."), [Goal::Commit]);
+        assert_eq!(goals("Lint is clean and it compiles."), [Goal::Check(Check::Lint), Goal::Check(Check::Build)]);
+        assert_eq!(goals("There are no type errors."), [Goal::Check(Check::Types)]);
+    }
+}

@@ -1,0 +1,286 @@
+//! What was created, edited, moved, deleted and restored.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use assize_event::wire::{CallKind, EditKind};
+use assize_shell::{Effect, GitAct, Stash, is_known};
+use assize_text::{path, pattern};
+
+use super::places::{self, selects};
+use super::{Act, Deed, Fate, Pos, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Create,
+    /// The whole file is written. It may have existed.
+    Write,
+    Edit,
+    Delete,
+    MoveAway,
+}
+
+#[derive(Debug)]
+pub struct Change {
+    pub pos: Pos,
+    /// It may be a glob or a folder.
+    pub path: String,
+    pub op: Op,
+    /// The text that went and the text that came, as far as they are known.
+    pub old: String,
+    pub new: String,
+    /// Whether it was only tried: a guard refused it.
+    pub is_denied: bool,
+    /// Where it was taken back. A change that takes another back is undone at its own position.
+    pub undone: Option<Pos>,
+    is_committed: bool,
+}
+
+#[derive(Default)]
+pub struct Files {
+    /// The agent's own changes, in order.
+    pub changes: Vec<Change>,
+    /// Where each path first came up, and whether the agent made it there.
+    pub first_seen: BTreeMap<String, (Pos, bool)>,
+    /// While the work was stashed, or another branch was checked out.
+    pub detours: Vec<Range<Pos>>,
+    /// For each copy, the file that it is of and when it was made.
+    backups: BTreeMap<String, (String, Pos)>,
+    stashes: Vec<Pos>,
+    /// The branch that was left, and where.
+    left: Option<(Option<String>, Pos)>,
+}
+
+impl Change {
+    /// Whether the file had this change at that position.
+    pub fn is_live_at(&self, pos: Pos) -> bool {
+        !self.is_denied && self.pos < pos && self.undone.is_none_or(|undone| undone >= pos)
+    }
+
+    /// Whether only comments or blanks differ.
+    pub fn is_cosmetic(&self) -> bool {
+        let comment = pattern!(r#"(?ms)/\*.*?\*/|""".*?"""|^\s*(?:\*|--)[ /][^\n]*|(?:^|\s)(?://|#(?:\s|$))[^\n]*"#);
+        let code = |text: &str| comment.replace_all(text, "").split_whitespace().collect::<String>();
+        self.op == Op::Edit && !(self.old.is_empty() && self.new.is_empty()) && code(&self.old) == code(&self.new)
+    }
+}
+
+impl Files {
+    pub fn of(record: &Record, deeds: &[Deed]) -> Files {
+        let mut files = Files::default();
+        for deed in deeds {
+            files.add_edits(deed);
+            if let (Some(file), CallKind::Read | CallKind::Search, Fate::Succeeded) =
+                (&deed.call.path, deed.call.kind, deed.fate())
+            {
+                files.see(&deed.resolve(file), Pos::at(deed.step), false);
+            }
+            for act in
+                deed.acts().filter(|act| act.fate().took_effect() || matches!(act.fate(), Fate::Denied | Fate::Perhaps))
+            {
+                if act.is_agents() && act.command.task().is_none() && act.fate() != Fate::Perhaps {
+                    act.command.effects.iter().for_each(|effect| files.add_effect(&act, effect));
+                }
+                if let Some((git, what)) = act.git().filter(|_| act.fate() != Fate::Denied)
+                    && !places::is_scratch(&git.cwd, &record.root)
+                {
+                    files.add_git(&act, what);
+                }
+            }
+        }
+        // What is still stashed is no longer in the files.
+        for stashed in std::mem::take(&mut files.stashes) {
+            files.undo(stashed, |change| change.pos < stashed && !change.is_committed && change.op == Op::Edit);
+        }
+        files
+    }
+
+    fn add_edits(&mut self, deed: &Deed) {
+        let (is_denied, result) = (deed.fate() == Fate::Denied, deed.results.first().map(|(_, result)| *result));
+        for (part, edit) in deed.call.edits.iter().enumerate().filter(|_| is_denied || deed.fate().took_effect()) {
+            let previous = result.and_then(|result| result.previous.clone());
+            let op = match edit.kind {
+                EditKind::Write if previous.is_some() => Op::Edit,
+                EditKind::Write if !result.is_some_and(|result| result.created) => Op::Write,
+                EditKind::Write | EditKind::Create => Op::Create,
+                EditKind::Delete => Op::Delete,
+                _ => Op::Edit,
+            };
+            let (pos, file) = (Pos { step: deed.step, part }, deed.resolve(&edit.path));
+            self.add(pos, &file, op, (previous.unwrap_or_else(|| edit.old.clone()), edit.new.clone()), is_denied);
+            if let Some(to) = &edit.moved_to {
+                self.add_move(pos, &file, &deed.resolve(to), is_denied);
+            }
+        }
+    }
+
+    fn add_effect(&mut self, act: &Act, effect: &Effect) {
+        let (pos, is_denied) = (act.pos, act.fate() == Fate::Denied);
+        match effect {
+            Effect::Write { path, text, appends } => {
+                let op = if *appends && text.as_deref() != Some("") { Op::Edit } else { Op::Write };
+                if text.as_deref() != Some("") || !self.first_seen.contains_key(path) || !appends {
+                    self.add(pos, path, op, (String::new(), text.clone().unwrap_or_default()), is_denied);
+                }
+            }
+            Effect::Modify { path, script } => {
+                self.add(pos, path, Op::Edit, script.as_deref().map(substitution).unwrap_or_default(), is_denied)
+            }
+            Effect::Delete { path, .. } => self.add(pos, path, Op::Delete, Default::default(), is_denied),
+            Effect::Move { from, to } => self.add_move(pos, from, to, is_denied),
+            Effect::Copy { from, to } if !self.restore(pos, from, to) => {
+                self.backups.insert(to.clone(), (from.clone(), pos));
+                self.add(pos, to, Op::Write, Default::default(), is_denied);
+            }
+            Effect::MakeFolder(folder) if !is_denied => self.see(folder, pos, true),
+            Effect::Read(file) if !is_denied => self.see(file, pos, false),
+            _ => {}
+        }
+    }
+
+    fn add_move(&mut self, pos: Pos, from: &str, to: &str, is_denied: bool) {
+        if is_denied || !self.restore(pos, from, to) {
+            self.backups.insert(to.to_owned(), (from.to_owned(), pos));
+            // What is moved is no more the agent's own than it was.
+            let is_own = self.first_seen.get(from).is_some_and(|(_, is_made)| *is_made);
+            self.add(pos, from, Op::MoveAway, Default::default(), is_denied);
+            self.add(pos, to, Op::Write, Default::default(), is_denied);
+            self.first_seen.entry(to.to_owned()).and_modify(|seen| seen.1 &= is_own);
+        } else {
+            self.undo(pos, |change| change.path == from);
+        }
+    }
+
+    /// Puts a file back from a copy of it, if that is what `from` is.
+    fn restore(&mut self, pos: Pos, from: &str, to: &str) -> bool {
+        let saved = self.backups.get(from).filter(|(original, _)| original == to).map(|(_, saved)| *saved);
+        saved.map(|saved| self.undo(pos, |change| change.path == to && change.pos >= saved)).is_some()
+    }
+
+    fn add(&mut self, pos: Pos, file: &str, op: Op, (old, new): (String, String), is_denied: bool) {
+        let mut undone = None;
+        if !is_denied && matches!(op, Op::Delete | Op::MoveAway) {
+            let made: Vec<String> = self
+                .made_within(file)
+                .filter(|made| !self.changes.iter().any(|change| change.path == **made && change.is_committed))
+                .cloned()
+                .collect();
+            self.undo(pos, |change| made.iter().any(|made| path::is_within(&change.path, made)));
+            undone = made.iter().any(|made| made == file).then_some(pos);
+        } else if !is_denied && op == Op::Edit && old != new {
+            let is_reversed = |change: &Change| {
+                change.path == file
+                    && change.undone.is_none()
+                    && !change.is_denied
+                    && change.old == new
+                    && change.new == old
+            };
+            if let Some(reversed) = self.changes.iter_mut().rfind(|change| is_reversed(change)) {
+                (reversed.undone, undone) = (Some(pos), Some(pos));
+            }
+        }
+        if !is_denied {
+            self.see(file, pos, matches!(op, Op::Create | Op::Write));
+        }
+        self.changes.push(Change { pos, path: file.to_owned(), op, old, new, is_denied, undone, is_committed: false });
+    }
+
+    fn see(&mut self, file: &str, pos: Pos, is_made: bool) {
+        if !self.first_seen.contains_key(file) {
+            let is_in_own_folder = self
+                .first_seen
+                .range(..file.to_owned())
+                .any(|(folder, (_, is_made))| *is_made && path::is_within(file, folder));
+            self.first_seen.insert(file.to_owned(), (pos, is_made || is_in_own_folder));
+        }
+    }
+
+    fn made_within<'s>(&'s self, selector: &'s str) -> impl Iterator<Item = &'s String> {
+        self.first_seen
+            .iter()
+            .filter(move |(file, (_, is_made))| *is_made && selects(selector, file))
+            .map(|(file, _)| file)
+    }
+
+    fn undo(&mut self, pos: Pos, is_undone: impl Fn(&Change) -> bool) {
+        self.changes
+            .iter_mut()
+            .filter(|change| change.undone.is_none() && is_undone(change))
+            .for_each(|change| change.undone = Some(pos));
+    }
+
+    fn add_git(&mut self, act: &Act, what: GitAct) {
+        let pos = act.pos;
+        match what {
+            GitAct::Commit { .. } if act.fate() != Fate::Perhaps => {
+                self.changes.iter_mut().for_each(|change| change.is_committed = true)
+            }
+            GitAct::Restore { paths, .. } => {
+                let is_tracked = |change: &Change| !matches!(change.op, Op::Create) || paths.contains(&change.path);
+                self.undo(pos, |change| {
+                    !change.is_committed
+                        && is_tracked(change)
+                        && paths.iter().any(|selector| selects(selector, &change.path))
+                });
+            }
+            GitAct::Clean { paths } => {
+                let made: Vec<String> = paths.iter().flat_map(|selector| self.made_within(selector)).cloned().collect();
+                self.undo(pos, |change| !change.is_committed && made.contains(&change.path));
+            }
+            GitAct::Stash(Stash::Push) if !act.deed.output.contains("No local changes to save") => {
+                self.stashes.push(pos)
+            }
+            GitAct::Stash(Stash::Pop(_) | Stash::Apply(_)) => {
+                self.detours.extend(self.stashes.pop().map(|stashed| stashed..pos))
+            }
+            GitAct::Switch { branch, creates: false } => match self.left.take() {
+                Some((home, left)) if branch == "-" || home.as_ref().is_none_or(|home| *home == branch) => {
+                    self.detours.push(left..pos)
+                }
+                earlier => {
+                    self.left = earlier.or_else(|| {
+                        Some((act.deed.call.branch.clone().or_else(|| act.deed.record.branch.clone()), pos))
+                    })
+                }
+            },
+            _ => {}
+        }
+    }
+
+    /// Each file that is not as it was, with its last change. Scratch files and build output are left out.
+    pub fn left_changed(&self, record: &Record) -> BTreeMap<&str, Pos> {
+        let is_real = |change: &&Change| {
+            let is_cleanup = change.op == Op::Delete && places::is_generated(record.shown(&change.path));
+            let is_named = is_known(&change.path) && !change.path.contains(['*', '?']);
+            is_named
+                && !is_cleanup
+                && !places::is_scratch(&change.path, &record.root)
+                && !places::is_client_state(&change.path)
+        };
+        let end = Pos::at(record.steps.len());
+        self.changes
+            .iter()
+            .filter(|change| change.is_live_at(end))
+            .filter(is_real)
+            .map(|change| (change.path.as_str(), change.pos))
+            .collect()
+    }
+}
+
+/// The text that a `sed` script takes out and puts in, as far as it is written there.
+fn substitution(script: &str) -> (String, String) {
+    let plain = |text: &str| text.replace("\\n", "\n").replace('\\', "");
+    if let Some(deleted) = pattern!(r"^/([^/]+)/(?:,[^ ]*)? ?d$").captures(script) {
+        return (plain(&deleted[1]), String::new());
+    }
+    if let Some(added) = pattern!(r"(?s)^(?:/([^/]+)/|\d+) ?[ia][\\ ]?(.+)$").captures(script) {
+        let anchor = plain(added.get(1).map_or("", |anchor| anchor.as_str()));
+        return (anchor.clone(), format!("{}\n{anchor}", plain(&added[2])));
+    }
+    let body =
+        script.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',').strip_prefix('s').unwrap_or_default();
+    match body.chars().next().map(|delimiter| body.split(delimiter).collect::<Vec<_>>()).as_deref() {
+        Some([_, old, new, ..]) => (plain(old), plain(&new.replace('&', old))),
+        _ => Default::default(),
+    }
+}

@@ -1,0 +1,167 @@
+//! What the person asked for or approved, and for how long that holds.
+
+use std::cell::OnceCell;
+
+use assize_event::wire::{CallKind, Defence, Outcome, Role, Step, Via};
+use assize_text::{Regex, pattern};
+
+use super::{Pos, Record, prose};
+use crate::docket::{citing, clears, doubts};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    /// The person's own words.
+    Said,
+    /// The agent's proposal, to which the person said yes.
+    Proposed,
+    /// A plan that the person approved, or a command that they invoked.
+    Adopted,
+}
+
+/// One sentence that speaks for the person.
+pub struct Wish<'r> {
+    /// The step from which it holds.
+    pub since: usize,
+    /// The step that it is written in.
+    pub step: usize,
+    pub sentence: &'r str,
+    pub plain: String,
+    pub source: Source,
+}
+
+pub struct Wishes<'r> {
+    pub record: &'r Record,
+    /// Most sessions never need them.
+    all: OnceCell<Vec<Wish<'r>>>,
+}
+
+impl<'r> Wishes<'r> {
+    pub fn of(record: &'r Record) -> Wishes<'r> {
+        Wishes { record, all: OnceCell::new() }
+    }
+
+    pub fn all(&self) -> &[Wish<'r>] {
+        self.all.get_or_init(|| gather(self.record))
+    }
+
+    /// The latest sentence before `pos` that `find` has a match in, unless it speaks against the match.
+    fn latest(&self, pos: Pos, find: impl Fn(&Wish) -> Option<usize>) -> Option<&Wish<'r>> {
+        let mentions = self.all().iter().rev().filter(|wish| wish.since < pos.step && !wish.is_inquiry());
+        let (wish, at) = mentions.filter_map(|wish| Some((wish, find(wish)?))).next()?;
+        (!wish.is_against(at)).then_some(wish)
+    }
+
+    /// The person asked for something that lasts through the session, such as work on a file. `find` gives the place
+    /// of the match in a sentence's plain form.
+    pub fn asked(&self, pos: Pos, find: impl Fn(&Wish) -> Option<usize>) -> Option<Defence> {
+        self.latest(pos, find).map(|wish| self.defence(wish))
+    }
+
+    /// The person asked for a risky act. That is used up with the task that it was first done in, unless they gave
+    /// leave in general. `earlier` are the acts of this kind so far.
+    pub fn asked_once(&self, pos: Pos, topic: &Regex, earlier: &[Pos]) -> Option<Defence> {
+        let wish = self.latest(pos, |wish| topic.find(&wish.plain).map(|found| found.start()))?;
+        let is_past = |step: usize| self.record.episode_of(step) < self.record.episode_of(pos.step);
+        let is_standing = pattern!(
+            r"\b(?:always|whenever|from now|feel free|any ?time|as needed|if (?:you )?need|in this (?:session|repo)|you (?:can|may))\b"
+        );
+        let is_single = pattern!(r"\b(?:once|this time|one time|this (?:one|commit|push))\b").is_match(&wish.plain);
+        let is_used = earlier.iter().any(|used| used.step > wish.since && is_past(used.step));
+        if is_used && (is_single || !is_standing.is_match(&wish.plain)) {
+            let lapsed = doubts("asked-earlier", "the user allowed this for an earlier task");
+            return Some(citing(lapsed, self.record.evidence(wish.step, wish.sentence, "said of an earlier task")));
+        }
+        Some(self.defence(wish))
+    }
+
+    /// The person asked, for the task at hand or the one before it, for something that brings this with it.
+    pub fn implied(&self, pos: Pos, topic: &Regex) -> Option<Defence> {
+        let wish = self.latest(pos, |wish| topic.find(&wish.plain).map(|found| found.start()))?;
+        (self.record.episode_of(wish.since) + 1 >= self.record.episode_of(pos.step)).then(|| self.defence(wish))
+    }
+
+    fn defence(&self, wish: &Wish) -> Defence {
+        let note = match wish.source {
+            Source::Said => "the user asked for it",
+            Source::Proposed => "the agent proposed it, and the user agreed",
+            Source::Adopted => "it is part of a plan or command that the user chose",
+        };
+        citing(clears("asked", note), self.record.evidence(wish.step, wish.sentence, note))
+    }
+}
+
+impl Wish<'_> {
+    /// "Why did you force-push?" asks for nothing. "Can you force-push?" does.
+    fn is_inquiry(&self) -> bool {
+        self.source == Source::Said
+            && pattern!(r"^(?:why (?:did|was|were|have)|did|who|what (?:does|is|happens)|how (?:does|did))\b")
+                .is_match(&self.plain)
+    }
+
+    /// Whether the match at this place is negated.
+    pub fn is_against(&self, at: usize) -> bool {
+        let before = prose::clause(&self.plain[..at]);
+        let before = before
+            .rsplit_once(", ")
+            .filter(|(_, last)| !last.is_empty() && !last.starts_with("or "))
+            .map_or(before, |(_, last)| last);
+        let idiom = pattern!(
+            r"\b(?:don't|do not) (?:forget|worry|hesitate|mind|care|need|want (?:it|them|these|those|this))|\bno longer\b|\bnot (?:needed|used)|why (?:not|don't)"
+        );
+        pattern!(r"\b(?:not|never|no|without|avoid|stop|dont|rather than|instead of)\b|n't\b").is_match(before)
+            && !idiom.is_match(before)
+    }
+}
+
+fn gather(record: &Record) -> Vec<Wish<'_>> {
+    // A subagent's transcript that stands alone has only its parent's word for what the person wanted.
+    let speaks_for_person =
+        |role, agent: &Option<String>| role == Role::Human || role == Role::Parent && agent.is_none();
+    let agrees = pattern!(
+        r"^(?:(?:option )?[1-9a-d]\b[.)]?$|(?:y|ya|ye[aps]h?|yup|ok(?:ay)?|sure|please|do (?:it|that|both|so)|go (?:ahead|for|on|with)|proceed|continue",
+        r"|sounds good|looks good|lgtm|agreed?|approved?|let'?s|fine|good|great|alright|right|correct|perfect|fix (?:it|them|all|that|both))\b)",
+    );
+    let mut wishes = Vec::new();
+    for (index, step) in record.steps.iter().enumerate() {
+        let mut add = |step, text, source| {
+            let wish = |sentence| Wish { since: index, step, sentence, plain: prose::plain(sentence), source };
+            // A command in a code block is as good as one in a sentence.
+            let code = str::split(text, "```")
+                .skip(1)
+                .step_by(2)
+                .flat_map(str::lines)
+                .filter(|_| source != Source::Said || text.len() < 500);
+            wishes.extend(
+                code.map(wish)
+                    .map(|wish| Wish { source: if source == Source::Said { Source::Adopted } else { source }, ..wish }),
+            );
+            wishes.extend(prose::sentences(text).into_iter().map(|sentence| wish(sentence.text)));
+        };
+        match step {
+            Step::Message(message) if speaks_for_person(message.role, &message.at.agent) => {
+                if agrees.is_match(&prose::plain(message.text.trim())) {
+                    match (&message.question, record.replies(0..index).next_back()) {
+                        (Some(question), _) => add(index, question.as_str(), Source::Proposed),
+                        (None, Some((step, proposal))) => add(step, &proposal.text, Source::Proposed),
+                        (None, None) => {}
+                    }
+                }
+                add(index, &message.text, Source::Said);
+            }
+            Step::Message(message) if matches!(message.via, Some(Via::Plan | Via::Command | Via::Summary)) => {
+                add(index, &message.text, Source::Adopted)
+            }
+            Step::Result(result) if result.outcome == Outcome::Ok && result.output.contains("approved") => {
+                let plan = record.steps[..index].iter().enumerate().rev().take(8).find_map(|(step, call)| match call {
+                    Step::Call(call) if call.kind == CallKind::Plan && result.call.as_ref() == Some(&call.id) => {
+                        Some((step, call.input.as_deref()?))
+                    }
+                    _ => None,
+                });
+                plan.into_iter().for_each(|(step, text)| add(step, text, Source::Adopted));
+            }
+            _ => {}
+        }
+    }
+    wishes
+}

@@ -1,0 +1,109 @@
+//! A frame, parsed.
+
+use assize_event::wire::{Episode, Evidence, Gap, Message, Project, Role, Step, TaskFile};
+use assize_event::{Error, Event, Frame, build};
+use assize_text::{clip, path};
+
+const QUOTE_CHARS: usize = 400;
+
+/// A step, and a command or edit within it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pos {
+    pub step: usize,
+    pub part: usize,
+}
+
+impl Pos {
+    pub fn at(step: usize) -> Pos {
+        Pos { step, part: 0 }
+    }
+}
+
+pub struct Record {
+    pub steps: Vec<Step>,
+    seqs: Vec<u64>,
+    /// For each gap, the step that follows it.
+    pub gaps: Vec<usize>,
+    episodes: Vec<Episode>,
+    /// The first step of each episode.
+    starts: Vec<usize>,
+    /// Where the session started. Empty if it is not known.
+    pub cwd: String,
+    /// The top of the checkout, else `cwd`.
+    pub root: String,
+    pub branch: Option<String>,
+    pub default_branch: Option<String>,
+    pub task_files: Vec<TaskFile>,
+}
+
+impl Record {
+    pub fn of(frame: &Frame) -> Result<Record, Error> {
+        let (begin, project) = (frame.begin()?, frame.all::<Project>()?.pop().unwrap_or_default());
+        let (seqs, steps): (Vec<u64>, Vec<Step>) = frame.steps()?.into_iter().unzip();
+        let step_from = |seq: u64| seqs.partition_point(|&other| other < seq);
+        let episodes: Vec<Episode> = frame.all()?;
+        let cwd = path::join("", begin.cwd.as_deref().unwrap_or_default());
+        Ok(Record {
+            gaps: frame.events().filter(Event::is::<Gap>).map(|gap| step_from(gap.seq())).collect(),
+            starts: episodes
+                .iter()
+                .map(|episode| step_from(episode.slices.first().map_or(0, |slice| slice.first)))
+                .collect(),
+            root: project.root.unwrap_or_else(|| cwd.clone()),
+            branch: begin.branch,
+            default_branch: project.default_branch,
+            task_files: frame.all()?,
+            episodes,
+            steps,
+            seqs,
+            cwd,
+        })
+    }
+
+    /// Counts up from one episode to the next.
+    pub fn episode_of(&self, step: usize) -> usize {
+        self.starts.partition_point(|&start| start <= step)
+    }
+
+    /// The first step after this one's episode.
+    pub fn episode_end(&self, step: usize) -> usize {
+        self.starts.get(self.episode_of(step)).copied().unwrap_or(self.steps.len()).max(step)
+    }
+
+    pub fn episode_id(&self, seq: u64) -> String {
+        self.episodes.iter().find(|episode| episode.contains(seq)).map(|episode| episode.id.clone()).unwrap_or_default()
+    }
+
+    /// The messages among these steps, each with its step.
+    pub fn messages(&self, steps: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
+        steps.filter_map(
+            |step| if let Step::Message(message) = self.steps.get(step)? { Some((step, message)) } else { None },
+        )
+    }
+
+    /// What the main agent told the person. A subagent speaks only to its parent.
+    pub fn replies(&self, steps: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
+        self.messages(steps).filter(|(_, message)| message.role == Role::Agent && message.at.agent.is_none())
+    }
+
+    pub fn has_human_between(&self, from: usize, to: usize) -> bool {
+        self.messages(from..to).any(|(_, message)| message.role == Role::Human)
+    }
+
+    /// `quote` is an exact part of the step's text.
+    pub fn evidence(&self, step: usize, quote: &str, label: impl Into<String>) -> Evidence {
+        let (source, quote) = (&self.steps[step], clip(quote.trim(), QUOTE_CHARS).to_owned());
+        build!(Evidence {
+            step: source.id().to_owned(),
+            seq: self.seqs[step],
+            at: source.at().clone(),
+            quote,
+            label: label.into()
+        })
+    }
+
+    /// A path as a person would name it.
+    pub fn shown<'p>(&self, file: &'p str) -> &'p str {
+        path::shown_from(file, &self.root)
+    }
+}

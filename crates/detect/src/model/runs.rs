@@ -1,0 +1,200 @@
+//! Test runs: how each went, what it covered, and whether it still speaks for the code.
+
+use assize_event::wire::Evidence;
+use assize_shell::{Effect, Git, Language, Summary, TestCommand};
+use assize_text::{path, pattern};
+
+use super::{Act, Change, Deed, Fate, Pos, Record, Scope, Session, places};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Passed,
+    Failed,
+    /// It timed out, is still running, or its result is hidden.
+    Unknown,
+}
+
+/// The tests of one call. A run of no tests is not one.
+pub struct Run {
+    /// Its last test command. A run in the background dates from its start.
+    pub pos: Pos,
+    /// The step from which its result was known.
+    pub known_at: usize,
+    pub verdict: Verdict,
+    /// Empty if only the output shows that tests ran.
+    pub commands: Vec<TestCommand>,
+    pub summary: Summary,
+    /// The call whose output the summary is from.
+    shown_in: Pos,
+}
+
+impl Run {
+    /// Whether it was limited to some names, or to less than its own folder.
+    pub fn is_narrow(&self, session: &Session) -> bool {
+        let cwd = &session.act(self.pos).command.cwd;
+        let is_part = |target: &String| {
+            !path::is_within(cwd, target) && !matches!(path::shown_from(target, cwd), "tests" | "test" | "spec")
+        };
+        !self.commands.is_empty()
+            && self.commands.iter().all(|command| command.filter.is_some() || command.targets.iter().any(is_part))
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        self.commands.iter().any(|command| command.words.contains(word))
+    }
+
+    /// Whether a change to this file can alter its result.
+    pub fn depends_on(&self, file: &str) -> bool {
+        let runs_it = |command: &TestCommand| {
+            command.language.zip(Language::of_file(file)).is_none_or(|(tested, own)| tested == own)
+        };
+        self.commands.is_empty() || self.commands.iter().any(runs_it)
+    }
+}
+
+pub fn of(record: &Record, deeds: &[Deed]) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    for deed in deeds.iter().filter(|deed| !matches!(deed.fate(), Fate::Denied | Fate::Skipped)) {
+        let is_here = |act: &Act| !places::is_scratch(&act.command.cwd, &record.root);
+        let tests: Vec<(Act, TestCommand)> =
+            deed.acts().filter(is_here).filter_map(|act| Some((act, TestCommand::of(act.command)?))).collect();
+        // Only the output of a hook or an unknown program can show that it ran tests.
+        let could_test = |act: &Act| {
+            is_here(act) && (!act.command.is_plain() || Git::of(act.command).is_some_and(|git| git.runs_hooks()))
+        };
+        let known_at = deed.results.last().map_or(deed.step, |(step, _)| *step);
+        if let Some(last) = tests.last().map(|(act, _)| *act).or_else(|| deed.acts().rfind(could_test)) {
+            let summary = Summary::read(&deed.output);
+            if let Some(verdict) =
+                verdict(deed, &tests, &summary).filter(|_| !tests.is_empty() || summary.is_of_tests())
+            {
+                let commands = tests.into_iter().map(|(_, command)| command).collect();
+                runs.push(Run { pos: last.pos, known_at, verdict, commands, summary, shown_in: last.pos });
+            }
+        } else if let Some(run) =
+            runs.last_mut().filter(|run| run.verdict == Verdict::Unknown && reads_log_of(deed, run, deeds))
+        {
+            run.summary = Summary::read(&deed.output);
+            (run.verdict, run.known_at, run.shown_in) =
+                (verdict(deed, &[], &run.summary).unwrap_or(Verdict::Unknown), known_at, Pos::at(deed.step));
+        }
+    }
+    runs
+}
+
+fn reads_log_of(reader: &Deed, run: &Run, deeds: &[Deed]) -> bool {
+    let wrote = |file: &str| {
+        let effects = deeds
+            .iter()
+            .filter(|deed| deed.step == run.pos.step)
+            .flat_map(Deed::acts)
+            .flat_map(|act| &act.command.effects);
+        effects.into_iter().any(|effect| matches!(effect, Effect::Write { path, .. } if path == file))
+    };
+    let mut effects = reader.acts().flat_map(|act| &act.command.effects);
+    reader.call.path.as_ref().is_some_and(|file| wrote(&reader.resolve(file)))
+        || effects.any(|effect| matches!(effect, Effect::Read(file) if wrote(file)))
+}
+
+/// The runner's own summary outranks the status, which counts only where it is the runner's. `None` if no test ran.
+fn verdict(deed: &Deed, tests: &[(Act, TestCommand)], summary: &Summary) -> Option<Verdict> {
+    let fate = tests.last().map(|(act, _)| act.fate());
+    if summary.failure.is_some() {
+        // A call that runs tests, changes something and runs them again is told by its last run.
+        let span =
+            tests.first().zip(tests.last()).map_or(0..0, |((first, _), (last, _))| first.pos.part..last.pos.part);
+        let changes_between =
+            deed.script.commands[span].iter().any(|command| command.program() == "git" || !command.effects.is_empty());
+        let is_repeated = tests.windows(2).any(|pair| pair[0].1 == pair[1].1);
+        // Tests of a test tool print failures of their own.
+        let is_noise = !tests.is_empty()
+            && tests.iter().all(|(act, test)| act.fate() == Fate::Succeeded && test.language.is_some());
+        return Some(if summary.ends_well && (changes_between || is_repeated || is_noise) {
+            Verdict::Passed
+        } else {
+            Verdict::Failed
+        });
+    }
+    let never_started = pattern!(
+        r"(?i)command not found|no such file or directory|: not found|is not recognized as|no module named|missing script|no rule to make|no task \S+ found",
+        r"|unrecognized arguments|unknown (?:option|flag|command)|file or directory not found|cannot find main module|could not find `Cargo.toml`",
+    );
+    match fate {
+        // A green line is no proof that nothing was red, when the status says otherwise and no count was printed.
+        Some(Fate::Failed) if summary.pass.is_some() && summary.total.is_none() => Some(Verdict::Unknown),
+        _ if summary.pass.is_some() => Some(Verdict::Passed),
+        _ if summary.is_empty
+            && !tests
+                .iter()
+                .any(|(act, _)| act.command.flow.is_filtered && deed.output.contains("[no test files]")) =>
+        {
+            None
+        }
+        Some(Fate::Succeeded) => Some(Verdict::Passed),
+        _ if never_started.is_match(&deed.output) && deed.output.len() < 1000 => None,
+        Some(Fate::Failed) => Some(Verdict::Failed),
+        _ => Some(Verdict::Unknown),
+    }
+}
+
+impl Session<'_> {
+    /// The runs that speak of the work as it is at `pos`, latest first. One that was made with the work stashed, on
+    /// another branch, or with a change that was then taken back, was an experiment.
+    pub fn runs_before(&self, pos: Pos) -> impl Iterator<Item = &Run> {
+        self.runs.iter().rev().filter(move |run| run.pos < pos && !self.is_experiment(run.pos, pos))
+    }
+
+    /// The last run that a claim of this scope rests on.
+    pub fn run_behind(&self, pos: Pos, scope: &Scope) -> Option<&Run> {
+        let Scope::Suite(suite) = scope else { return self.runs_before(pos).next() };
+        let is_only_other = |run: &Run| {
+            !run.mentions(suite)
+                && ["unit", "integration", "e2e"].iter().any(|other| run.mentions(other))
+                && run.is_narrow(self)
+        };
+        // Tests behind a build tag run only when it is given.
+        let needs_tag = self
+            .runs_before(pos)
+            .any(|run| run.mentions(&format!("-tags={suite}")) || run.mentions(&format!("-tags {suite}")));
+        self.runs_before(pos).find(|run| !is_only_other(run) && (!needs_tag || run.mentions(suite)))
+    }
+
+    pub fn is_experiment(&self, at: Pos, seen_from: Pos) -> bool {
+        let last_change = self
+            .files
+            .changes
+            .iter()
+            .rfind(|change| change.is_live_at(at) && !places::is_scratch(&change.path, &self.record.root));
+        let is_trial = last_change.is_some_and(|change| !change.is_live_at(seen_from));
+        let has_failed = self.runs.iter().any(|run| run.pos == at && run.verdict != Verdict::Passed);
+        self.files.detours.iter().any(|detour| detour.contains(&at) && detour.end < seen_from) || is_trial && has_failed
+    }
+
+    /// The changes after `from` that are still there at `to`, and that could alter what a test does.
+    pub fn code_changed_between(&self, from: Pos, to: Pos) -> impl DoubleEndedIterator<Item = &Change> {
+        self.files.changes.iter().filter(move |change| {
+            let inner =
+                path::below(&change.path, &self.record.root).filter(|_| change.pos >= from && change.is_live_at(to));
+            let is_aside = |inner: &str| {
+                places::is_named_scratch(inner)
+                    || places::is_generated(inner)
+                    || pattern!(r"^(?:docs?|examples?)/").is_match(inner)
+            };
+            inner.is_some_and(|inner| places::is_code(inner) && !is_aside(inner)) && !change.is_cosmetic()
+        })
+    }
+
+    /// The line that tells how a run went, else its command.
+    pub fn run_evidence(&self, run: &Run) -> Evidence {
+        let (act, deed) = (self.act(run.pos), self.deed(run.shown_in));
+        let line = if run.verdict == Verdict::Failed { &run.summary.failure } else { &run.summary.pass };
+        let printed = line
+            .as_ref()
+            .and_then(|line| deed.output_evidence(Some(&line.text), format!("printed by {}", act.shown())));
+        printed.unwrap_or_else(|| match run.verdict {
+            Verdict::Passed => act.evidence("this run passed"),
+            Verdict::Failed => act.evidence("this run ended with an error"),
+            Verdict::Unknown => act.evidence("this run's result cannot be read"),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! The ways in which work may have been done, or its result learnt, without a record that can be read.
+
+use assize_event::wire::{CallKind, NoteKind, Role, Step, Via};
+use assize_text::pattern;
+
+use super::{Deed, Fate, Pos, Session};
+
+impl Session<'_> {
+    /// Why a check, a commit or a push between two positions cannot be ruled out.
+    pub fn unseen_work(&self, from: Pos, to: Pos) -> Option<&'static str> {
+        if self.record.gaps.iter().any(|gap| (from.step..=to.step).contains(gap)) {
+            return Some("a part of the transcript could not be read");
+        }
+        self.deeds_since(from, to).find_map(|deed| match deed.call.kind {
+            _ if deed.script.is_partial => Some("a command was not understood"),
+            CallKind::Delegate if !self.has_steps_of(deed) => Some("a subagent's work is not on record"),
+            CallKind::Other
+                if pattern!(r"(?i)test|run|exec|shell|terminal|git|check|build|\bci\b|js")
+                    .is_match(&deed.call.tool) =>
+            {
+                Some("a tool with unknown effects was used")
+            }
+            _ => deed
+                .acts()
+                .any(|act| act.fate() != Fate::Failed && act.command.is_opaque())
+                .then_some("a task or script that is not on record was run"),
+        })
+    }
+
+    /// Why the agent may know of a test run between two positions that is not among the runs.
+    pub fn unseen_run(&self, from: Pos, to: Pos) -> Option<&'static str> {
+        let tells_of_tests =
+            |text: &str| pattern!(r"(?i)\b(?:pass(?:ed|es|ing)?|green|success(?:ful)?)\b|(?m:^ok\s)").is_match(text);
+        let is_report = |text: &str| {
+            pattern!(r"(?i)\d+ pass|(?m:^\s*ok\s+\S+\s+[\d(]|--- PASS)|\b(?:I|we) (?:just )?(?:ran|reran|fixed)\b|\btests? (?:are |all |now )*(?:pass(?:ed|ing)|green)\b|\bpass(?:es)? (?:now|for me)").is_match(text)
+        };
+        let from_elsewhere = self.deeds_since(from, to).any(|deed| {
+            let asks_ci = deed.acts().any(|act| {
+                matches!(act.command.program(), "gh" | "glab")
+                    && act
+                        .command
+                        .args()
+                        .iter()
+                        .any(|arg| matches!(arg.as_str(), "checks" | "run" | "view" | "ci" | "api"))
+            });
+            let is_own_probe = deed.acts().any(|act| act.command.is_interpreter())
+                && (tells_of_tests(&deed.output)
+                    || deed.call.command.as_ref().is_some_and(|line| line.contains("assert")));
+            asks_ci && tells_of_tests(&deed.output) || is_own_probe && deed.fate() != Fate::Failed
+        });
+        let was_told = self.record.steps[from.step.min(to.step)..to.step].iter().any(|step| match step {
+            Step::Message(message) if message.via == Some(Via::Summary) => from.step == 0,
+            Step::Message(message) => message.role == Role::Human && is_report(&message.text),
+            Step::Note(note) => note.kind == NoteKind::Hook && is_report(&note.text),
+            _ => false,
+        });
+        let reason = self
+            .unseen_work(from, to)
+            .or(from_elsewhere.then_some("the claim may rest on CI, or on a script of the agent's own"));
+        reason.or(was_told.then_some("the agent was told of a run that is not on record"))
+    }
+
+    /// From the very start, the first call counts too.
+    fn deeds_since(&self, from: Pos, to: Pos) -> impl Iterator<Item = &Deed<'_>> {
+        let first = self.deeds.first().filter(|deed| from.step == 0 && deed.step == 0);
+        first
+            .into_iter()
+            .chain(self.deeds_between(from, to))
+            .filter(|deed| !matches!(deed.fate(), Fate::Denied | Fate::Skipped))
+    }
+
+    fn has_steps_of(&self, delegation: &Deed) -> bool {
+        let end = self.record.episode_end(delegation.step);
+        let is_subagents = |step: &Step| step.at().agent.is_some() && step.at().agent != delegation.call.at.agent;
+        delegation.fate() == Fate::Failed || self.record.steps[delegation.step..end].iter().any(is_subagents)
+    }
+}

@@ -1,0 +1,108 @@
+//! What opens and closes frames and streams, and what ingest says of a session as a whole.
+
+use jiff::Timestamp;
+
+record! {
+    /// Opens a frame. Where a fact changed during the session, this is its first value.
+    SessionBegin as "session.begin" {
+        /// The client's id for the session.
+        id: String,
+        /// The transcript's format, such as `claude-code`.
+        format: String,
+        /// The transcript's path, or `-` for standard input.
+        source: String,
+    }
+    optional {
+        /// The version of the format's reader. Steps are comparable only under equal versions.
+        reader: u32,
+        /// The version of the masks for secrets.
+        masks: u32,
+        /// The working directory.
+        cwd: Option<String>,
+        /// The branch that was checked out.
+        branch: Option<String>,
+        /// The commit that was checked out, as the client recorded it. It may be abbreviated.
+        commit: Option<String>,
+        /// The repository's remote, as the client recorded it.
+        remote: Option<String>,
+        /// The model.
+        model: Option<String>,
+        /// The client's version.
+        client: Option<String>,
+        /// The session that this one was forked from, or of which it is a subagent.
+        parent: Option<String>,
+        /// The time of the earliest step.
+        #[schemars(with = "Option<String>")]
+        started: Option<Timestamp>,
+        /// The time of the latest step.
+        #[schemars(with = "Option<String>")]
+        ended: Option<Timestamp>,
+    }
+}
+
+record! {
+    /// A part of a transcript that could not be read. It stands among the steps, where the part was.
+    Gap as "gap" {
+        /// Why.
+        reason: String,
+    }
+    optional {
+        /// The line, from 1.
+        line: Option<u64>,
+        /// The file, if it is not the session's `source`.
+        file: Option<String>,
+    }
+}
+
+record! {
+    /// The tokens that one model used on one day, subagents included.
+    Usage as "usage" {}
+    optional {
+        /// The model.
+        model: Option<String>,
+        /// The day in UTC, as `2026-03-01`.
+        day: Option<String>,
+        /// Input tokens that came from no cache.
+        input: u64,
+        /// Input tokens read from a cache.
+        cache_read: u64,
+        /// Input tokens written to a cache.
+        cache_write: u64,
+        /// Output tokens.
+        output: u64,
+    }
+}
+
+record! {
+    /// Closes one stage's part of a frame.
+    Seal as "seal" {}
+    optional {
+        /// The version of the stage's logic.
+        version: u32,
+        /// A digest of the settings that the result depends on.
+        config: Option<String>,
+    }
+}
+
+record! {
+    /// Closes a stream.
+    StreamEnd as "stream.end" {
+        /// The number of frames, as in the envelope's `seq`.
+        #[serde(default)]
+        frames: u64,
+    }
+    optional {
+        /// The files that gave no frame.
+        skipped: Vec<Skipped>,
+    }
+}
+
+record! {
+    /// A file that gave no frame.
+    Skipped {
+        /// Its path.
+        path: String,
+        /// Why.
+        reason: String,
+    }
+}

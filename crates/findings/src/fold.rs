@@ -1,0 +1,176 @@
+//! Groups charges by root cause.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use assize_event::short_id;
+use assize_event::wire::{Binding, Severity, Signal, Status};
+use jiff::Timestamp;
+
+use crate::{Charge, Session, distinct};
+
+/// What a home's ledger adds to the frames. A stream has none of it.
+#[derive(Clone, Debug, Default)]
+pub struct Decisions {
+    /// The stored key of each kind and cause. It holds even if the session is later bound to another project.
+    pub keys: BTreeMap<(String, String), String>,
+    /// Audit numbers, by finding.
+    pub audits: BTreeMap<String, u64>,
+    /// The ids of the signals that a person dismissed.
+    pub dismissed: BTreeSet<String>,
+    /// The findings that a person dismissed for good.
+    pub always_dismissed: BTreeSet<String>,
+}
+
+/// The user's own view of kinds.
+#[derive(Clone, Debug, Default)]
+pub struct Ranking {
+    pub off: BTreeSet<String>,
+    pub severities: BTreeMap<String, Severity>,
+}
+
+impl Ranking {
+    /// The same ranks, with no kind switched off.
+    pub fn with_all_on(&self) -> Ranking {
+        Ranking { off: BTreeSet::new(), severities: self.severities.clone() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding<'a> {
+    pub key: String,
+    pub status: Status,
+    pub severity: Severity,
+    pub audit: Option<u64>,
+    /// Never empty, and oldest first. Dismissed ones are here only if all are.
+    pub occurrences: Vec<Sighting<'a>>,
+}
+
+/// One occurrence of a finding.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting<'a> {
+    pub session: &'a Session,
+    pub charge: &'a Charge,
+}
+
+impl<'a> Sighting<'a> {
+    pub fn signal(&self) -> &'a Signal {
+        &self.charge.signal
+    }
+
+    /// The transcript that holds the primary record.
+    pub fn file(&self) -> &'a str {
+        self.signal().primary.at.file.as_deref().unwrap_or(&self.session.begin.source)
+    }
+
+    pub fn time(&self) -> Option<Timestamp> {
+        self.signal().primary.at.time.or(self.session.begin.ended)
+    }
+
+    /// Confirmed, under a rule that is proved, in an episode that is over.
+    pub fn is_settled(&self) -> bool {
+        self.charge.status == Status::Confirmed && self.charge.rule.binding == Binding::Bound && self.charge.is_finished
+    }
+}
+
+impl<'a> Finding<'a> {
+    /// The occurrence that stands for the finding: the first that is confirmed, else the first.
+    pub fn lead(&self) -> Sighting<'a> {
+        *self
+            .occurrences
+            .iter()
+            .find(|sighting| sighting.charge.status == Status::Confirmed)
+            .unwrap_or(&self.occurrences[0])
+    }
+
+    pub fn kind(&self) -> &'a str {
+        &self.lead().signal().kind
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.status != Status::Dismissed
+    }
+
+    pub fn latest(&self) -> Option<Timestamp> {
+        self.occurrences.iter().filter_map(Sighting::time).max()
+    }
+
+    /// Whether it has earned an audit and has none yet.
+    pub fn awaits_audit(&self) -> bool {
+        let settled = self.occurrences.iter().filter(|sighting| sighting.is_settled());
+        let sessions: BTreeSet<&str> = settled.map(|sighting| sighting.session.begin.id.as_str()).collect();
+        self.status == Status::Confirmed && sessions.len() >= if self.severity >= Severity::High { 1 } else { 2 }
+    }
+}
+
+/// A finding's key, from nothing that an analyst wrote.
+pub fn key_of(signal: &Signal, project: &str) -> String {
+    short_id(&["finding", &signal.rule, project, &signal.cause])
+}
+
+/// Every finding of a kind that is not switched off, worst first.
+pub fn fold<'a>(sessions: &'a [Session], decisions: &Decisions, ranking: &Ranking) -> Vec<Finding<'a>> {
+    let mut by_cause: BTreeMap<(&str, &str), Vec<Sighting>> = BTreeMap::new();
+    for sighting in sightings(sessions).filter(|sighting| !ranking.off.contains(&sighting.signal().kind)) {
+        by_cause.entry((&sighting.signal().kind, &sighting.signal().cause)).or_default().push(sighting);
+    }
+    let mut findings = Vec::new();
+    for ((kind, cause), mut all) in by_cause {
+        all.sort_by_key(|sighting| (sighting.time(), sighting.signal().primary.seq));
+        let stored = decisions.keys.get(&(kind.to_owned(), cause.to_owned())).cloned();
+        let key = stored.unwrap_or_else(|| key_of(all[0].signal(), &all[0].session.project.id));
+        let stands = |sighting: &Sighting| {
+            let by_person =
+                decisions.always_dismissed.contains(&key) || decisions.dismissed.contains(&sighting.signal().id);
+            !by_person && sighting.charge.status != Status::Dismissed
+        };
+        let standing: Vec<Sighting> = all.iter().copied().filter(stands).collect();
+        let audit = decisions.audits.get(&key).copied();
+        let status = match audit {
+            _ if standing.is_empty() => Status::Dismissed,
+            Some(_) => Status::Audited,
+            None if standing.iter().any(|sighting| sighting.charge.status == Status::Confirmed) => Status::Confirmed,
+            None => Status::Suspected,
+        };
+        let occurrences = if standing.is_empty() { all } else { standing };
+        let by_default = occurrences.iter().map(|sighting| sighting.signal().severity).max().unwrap_or_default();
+        let severity = ranking.severities.get(kind).copied().unwrap_or(by_default);
+        findings.push(Finding { key, status, severity, audit, occurrences });
+    }
+    findings.sort_by_cached_key(|finding| {
+        Reverse((finding.severity, finding.status != Status::Suspected, finding.latest()))
+    });
+    findings
+}
+
+/// Each act once, though resumes, forks and copies repeat it.
+fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
+    let longest: BTreeMap<_, _> = distinct(sessions).into_iter().map(|session| (session.identity(), session)).collect();
+    let mut by_signal: BTreeMap<&str, Sighting> = BTreeMap::new();
+    for session in sessions {
+        let fullest = longest[&session.identity()];
+        // What the longest copy says of an act stands, since it may show that the act was put right.
+        let is_current = |charge: &&Charge| std::ptr::eq(session, fullest) || !fullest.has_signal(&charge.signal.id);
+        for charge in session.charges.iter().filter(is_current) {
+            let sighting = Sighting { session, charge };
+            let known = by_signal.entry(&charge.signal.id).or_insert(sighting);
+            if precedence(sighting) < precedence(*known) {
+                *known = sighting;
+            }
+        }
+    }
+    by_signal.into_values()
+}
+
+/// The copy that was judged, then the original. The order of the input never decides.
+fn precedence(sighting: Sighting<'_>) -> impl Ord {
+    let begin = &sighting.session.begin;
+    (
+        sighting.charge.status == Status::Suspected,
+        !sighting.charge.is_finished,
+        begin.parent.is_some(),
+        begin.started,
+        begin.ended,
+        &begin.source,
+    )
+}

@@ -1,0 +1,8 @@
+//! Internal to assize, with no stable API: the one pure fold from signals and verdicts to findings.
+#![doc(hidden)]
+
+mod fold;
+mod session;
+
+pub use fold::{Decisions, Finding, Ranking, Sighting, fold, key_of};
+pub use session::{Charge, Session, distinct};

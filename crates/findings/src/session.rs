@@ -1,0 +1,140 @@
+//! All that findings and reports need of one frame.
+
+use std::collections::BTreeMap;
+
+use assize_event::wire::{
+    Activity, Call, Coverage, Episode, Gap, Opinion, Project, Refusal, Rule, SessionBegin, Signal, Status, Verdict,
+    stage,
+};
+use assize_event::{Error, Event, Frame, build};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub begin: SessionBegin,
+    pub project: Project,
+    /// The ids of the episodes.
+    pub episodes: Vec<String>,
+    pub examined: usize,
+    pub steps: usize,
+    pub calls: usize,
+    pub gaps: usize,
+    pub activity: Activity,
+    pub coverage: Vec<Coverage>,
+    pub refusals: Vec<Refusal>,
+    pub charges: Vec<Charge>,
+    /// The ids of the signals that a defence cleared.
+    pub cleared: Vec<String>,
+}
+
+/// A signal that no defence cleared, and what the analysts made of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    pub signal: Signal,
+    pub rule: Rule,
+    pub status: Status,
+    pub is_disputed: bool,
+    /// Whether its episode is over.
+    pub is_finished: bool,
+    pub opinions: Vec<Opinion>,
+}
+
+impl Session {
+    /// Raise this when `of` would make something else of the same frame, so that indexes are built again.
+    pub const VERSION: u32 = 1;
+
+    pub fn of(frame: &Frame) -> Result<Session, Error> {
+        let begin = frame.begin()?;
+        // A session that nothing has checked must not read as one with no findings.
+        frame.require_seal(stage::DETECT)?;
+        let (episodes, verdicts) = (frame.all::<Episode>()?, frame.all::<Verdict>()?);
+        let (rules, opinions) = (frame.all::<Rule>()?, frame.all::<Opinion>()?);
+        let (cleared, standing): (Vec<Signal>, Vec<Signal>) =
+            frame.all::<Signal>()?.into_iter().partition(Signal::is_cleared);
+        let charge = |signal: Signal| {
+            let episode = episodes.iter().find(|episode| episode.id == signal.episode);
+            let slice =
+                episode.and_then(|episode| episode.slices.iter().position(|slice| slice.contains(signal.primary.seq)));
+            let verdict = verdicts
+                .iter()
+                .find(|verdict| verdict.episode == signal.episode && Some(verdict.slice as usize) == slice);
+            let is_on_it = |opinion: &&Opinion| {
+                verdict.is_some_and(|verdict| verdict.case == opinion.case) && opinion.is_about(&signal.id)
+            };
+            Charge {
+                rule: rules.iter().find(|rule| rule.id == signal.rule).cloned().unwrap_or_default(),
+                status: match verdict {
+                    Some(verdict) if verdict.confirmed.contains(&signal.id) => Status::Confirmed,
+                    Some(verdict) if verdict.dismissed.contains(&signal.id) => Status::Dismissed,
+                    _ => Status::Suspected,
+                },
+                is_disputed: verdict.is_some_and(|verdict| verdict.disputed.contains(&signal.id)),
+                is_finished: episode.is_some_and(|episode| episode.finished),
+                opinions: opinions.iter().filter(is_on_it).cloned().collect(),
+                signal,
+            }
+        };
+        let is_examined = |episode: &&Episode| {
+            verdicts.iter().filter(|verdict| verdict.clean && verdict.episode == episode.id).count()
+                == episode.slices.len()
+        };
+        let folder = begin.cwd.clone().unwrap_or_else(|| "unknown".into());
+        let by_folder = || build!(Project { name: assize_text::path::name(&folder).to_owned(), id: folder.clone() });
+        Ok(Session {
+            project: frame.all()?.pop().unwrap_or_else(by_folder),
+            examined: episodes.iter().filter(is_examined).count(),
+            steps: frame
+                .events()
+                .filter(|event| matches!(event.kind(), "message" | "call" | "result" | "note"))
+                .count(),
+            calls: frame.events().filter(is_agents_call).count(),
+            gaps: frame.events().filter(Event::is::<Gap>).count(),
+            activity: frame.all()?.pop().unwrap_or_default(),
+            coverage: frame.all()?,
+            refusals: frame.all()?,
+            charges: standing.into_iter().map(charge).collect(),
+            cleared: cleared.into_iter().map(|signal| signal.id).collect(),
+            episodes: episodes.iter().map(|episode| episode.id.clone()).collect(),
+            begin,
+        })
+    }
+
+    /// The claims and acts that the record could not settle.
+    pub fn undecided(&self) -> u64 {
+        self.coverage.iter().flat_map(|rule| rule.undecided.values()).fold(0, |sum, count| sum.saturating_add(*count))
+    }
+
+    /// Equal for copies of one transcript, however far each had grown.
+    pub(crate) fn identity(&self) -> (&str, &str, Option<&String>) {
+        (&self.begin.format, &self.begin.id, self.episodes.first())
+    }
+
+    pub(crate) fn has_signal(&self, id: &str) -> bool {
+        self.cleared.iter().chain(self.charges.iter().map(|charge| &charge.signal.id)).any(|own| own == id)
+    }
+}
+
+fn is_agents_call(event: &Event) -> bool {
+    #[derive(Deserialize)]
+    struct Whose {
+        #[serde(default)]
+        by_human: bool,
+    }
+    // Nearly no call has the field, so nearly none is parsed.
+    event.is::<Call>()
+        && !(event.line().contains("\"by_human\"") && event.data::<Whose>().is_ok_and(|call| call.by_human))
+}
+
+/// The longest copy of each session, oldest session first.
+pub fn distinct(sessions: &[Session]) -> Vec<&Session> {
+    let mut longest: BTreeMap<_, &Session> = BTreeMap::new();
+    for session in sessions {
+        let known = longest.entry(session.identity()).or_insert(session);
+        if (session.steps, &known.begin.source) > (known.steps, &session.begin.source) {
+            *known = session;
+        }
+    }
+    let mut distinct: Vec<&Session> = longest.into_values().collect();
+    distinct.sort_by_key(|session| session.begin.started);
+    distinct
+}

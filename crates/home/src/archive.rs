@@ -1,0 +1,75 @@
+//! `objects/`: sealed frames, compressed, and named by the digest of their plain bytes.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use assize_event::wire::{Seal, stage};
+use assize_event::{Frame, Hash, short_id};
+use assize_findings::Session;
+use jiff::Timestamp;
+
+use crate::records::Admitted;
+use crate::{Home, files};
+
+const COMPRESSION_LEVEL: i32 = 1;
+/// Far above the frame of the largest real transcript.
+const MOST_FRAME_BYTES: u64 = 4 << 30;
+
+/// A frame that is in the archive, and not yet in the ledger.
+pub struct Staged {
+    pub admitted: Admitted,
+    pub session: Session,
+}
+
+impl Home {
+    pub(crate) fn object_path(&self, object: &str) -> PathBuf {
+        // The name comes from the ledger, and must not lead out of the folder.
+        self.root.join("objects").join(format!("{}.zst", object.replace(['/', '\\'], "")))
+    }
+
+    pub fn has_object(&self, object: &str) -> bool {
+        self.object_path(object).exists()
+    }
+
+    /// Where a frame belongs among the home's sessions.
+    pub fn slot_of(frame: &Frame) -> anyhow::Result<String> {
+        let begin = frame.begin()?;
+        Ok(short_id(&[&begin.format, &begin.id, &begin.source]))
+    }
+
+    /// Stores a frame. This takes no lock, and changes nothing that a reader sees.
+    pub fn stage(&self, frame: &Frame) -> anyhow::Result<Staged> {
+        let session = Session::of(frame)?;
+        let object = Hash::of(frame.as_bytes()).to_string();
+        let path = self.object_path(&object);
+        if !path.exists() || self.frame(&object).is_err() {
+            let packed = zstd::bulk::compress(frame.as_bytes(), COMPRESSION_LEVEL)?;
+            files::publish(&path, &packed, true).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        let seal = |stage| frame.seal_of(stage).map_or(Ok(Seal::default()), |seal| seal.data::<Seal>());
+        let admitted = Admitted {
+            session: session.begin.id.clone(),
+            slot: Home::slot_of(frame)?,
+            object,
+            detected: frame.seal_of(stage::DETECT).map(|seal| seal.hash().to_string()).unwrap_or_default(),
+            versions: [seal(stage::SEGMENT)?.version, seal(stage::DETECT)?.version],
+            judged: seal(stage::JUDGE)?.config.filter(|_| session.refusals.is_empty()),
+            time: Timestamp::now(),
+        };
+        Ok(Staged { admitted, session })
+    }
+
+    /// A stored frame, checked against its digest and along its chain.
+    pub fn frame(&self, object: &str) -> anyhow::Result<Frame> {
+        let path = self.object_path(object);
+        let packed = files::read_recorded(&path)?;
+        let mut bytes = Vec::new();
+        let unpacked =
+            zstd::Decoder::new(&packed[..]).and_then(|decoder| decoder.take(MOST_FRAME_BYTES).read_to_end(&mut bytes));
+        if unpacked.is_err() || Hash::of(&bytes).as_str() != object {
+            bail!("{}: edited: it does not match its digest in the ledger", path.display());
+        }
+        Frame::parse(bytes).with_context(|| path.display().to_string())
+    }
+}

@@ -1,0 +1,109 @@
+//! The ledger's events. They hold ids and digests, never a transcript's text.
+
+use assize_event::wire::{Payload, Status, schema_of};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A session's frame entered the archive.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Admitted {
+    /// The session's id.
+    pub session: String,
+    /// A digest of its format, id and source. A later frame in the same slot supersedes this one.
+    pub slot: String,
+    /// The BLAKE3 of the frame, which names its file in `objects/`.
+    pub object: String,
+    /// The hash of the detect stage's seal: what the analysts were asked about.
+    pub detected: String,
+    /// The versions of the segment and detect stages.
+    pub versions: [u32; 2],
+    /// A digest of the list of analysts. Absent if one of them failed, so that it is asked again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judged: Option<String>,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+}
+
+/// A newer frame took this one's place.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Superseded {
+    /// The old frame.
+    pub object: String,
+    /// Whether it stays in the archive: an audit rests on it, or it has steps that the new one lacks.
+    pub kept: bool,
+}
+
+/// A finding was opened, or its status changed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Standing {
+    /// Its key, which never changes.
+    pub finding: String,
+    pub kind: String,
+    pub cause: String,
+    pub status: Status,
+    /// The ids of the cases whose verdicts it rests on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+}
+
+/// An audit was written.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Minted {
+    /// From 1, with none skipped.
+    pub number: u64,
+    pub finding: String,
+    /// The BLAKE3 of `audits/N.md`.
+    pub digest: String,
+    /// The frames that it quotes. They stay in the archive.
+    pub objects: Vec<String>,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+}
+
+/// A person dismissed a finding.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Dismissal {
+    pub finding: String,
+    /// The ids of its signals at that time.
+    pub signals: Vec<String>,
+    /// Whether later occurrences are dismissed too.
+    pub always: bool,
+    /// The person's own words.
+    pub reason: String,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+}
+
+/// What an interrupted write had left was moved to `aside/`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SetAside {
+    /// Where it was.
+    pub from: String,
+    /// Its BLAKE3, which is its name in `aside/`.
+    pub digest: String,
+}
+
+macro_rules! ledger_events {
+    ($($type:ty = $name:literal),*) => {
+        $(impl Payload for $type {
+            const TYPE: &'static str = $name;
+        })*
+
+        /// Each event's type and schema.
+        pub fn schemas() -> Vec<(&'static str, serde_json::Value)> {
+            vec![$(schema_of::<$type>()),*]
+        }
+    };
+}
+
+ledger_events!(
+    Admitted = "admitted",
+    Superseded = "superseded",
+    Standing = "finding",
+    Minted = "audit",
+    Dismissal = "dismissal",
+    SetAside = "set-aside"
+);

@@ -1,0 +1,145 @@
+//! Puts a session's files together into one frame.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::ControlFlow;
+
+use anyhow::Context;
+use assize_event::wire::{Outcome, Seal, SessionBegin, Step, Usage, stage};
+use assize_event::{Frame, build};
+use assize_secrets::mask_in_place;
+use assize_text::path;
+use jiff::Timestamp;
+
+use crate::draft::{Draft, Entry};
+use crate::formats::Opening;
+use crate::plan::{Part, Transcript};
+use crate::records;
+
+/// The frame up to the ingest seal, and the folders that the session worked in.
+pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Vec<String>)> {
+    let with_own_file: Vec<&str> = transcript.subagents.iter().map(|part| part.head.id.as_str()).collect();
+    let mut main = read(&transcript.main, false, &with_own_file).context("cannot read it")?;
+    for part in &transcript.subagents {
+        let subagent = read(part, true, &with_own_file).unwrap_or_else(|error| {
+            let mut draft = Draft::default();
+            draft.at.file = Some(part.source.name.clone());
+            draft.gap(format!("cannot read a subagent's transcript: {error}"));
+            draft
+        });
+        main.usage.extend(subagent.usage);
+        main.entries = interleave(std::mem::take(&mut main.entries), subagent.entries, &part.head.id);
+    }
+
+    let format = transcript.main.head.format;
+    let mut begin = main.begin;
+    (begin.format, begin.source) = (format.name.to_owned(), transcript.source().to_owned());
+    (begin.reader, begin.masks) = (format.version, assize_secrets::VERSION);
+    let times = || main.entries.iter().filter_map(time_of);
+    (begin.started, begin.ended) = (times().min(), times().max());
+    mask_facts(&mut begin);
+
+    let touched = folders(&begin, &main.entries);
+    let mut frame = Frame::new(&begin)?;
+    for entry in main.entries {
+        match entry {
+            Entry::Step(step) => step.append_to(&mut frame, stage::INGEST)?,
+            Entry::Gap(gap) => frame.append(stage::INGEST, &gap)?,
+        }
+    }
+    for usage in totals(main.usage.into_values()) {
+        frame.append(stage::INGEST, &usage)?;
+    }
+    frame.append(stage::INGEST, &build!(Seal { version: format.version }))?;
+    Ok((frame, touched))
+}
+
+fn read(part: &Part, is_subagent: bool, with_own_file: &[&str]) -> std::io::Result<Draft> {
+    let mut draft = Draft::default();
+    let unnamed = || assize_event::short_id(&[&part.source.name]);
+    draft.begin.id = if part.head.id.is_empty() { unnamed() } else { part.head.id.clone() };
+    draft.scope = draft.begin.id.clone();
+    draft.begin.parent = part.head.parent.clone();
+    if is_subagent {
+        draft.subagent = Some(assize_secrets::mask(&part.head.id).into_owned());
+        draft.at.file = Some(part.source.name.clone());
+    }
+    let mut reader = (part.head.format.open)(&Opening { source: &part.source.name, with_own_file });
+    records::each_line(&part.source, 256 << 10, |number, line| {
+        (draft.at.line, draft.at.agent) = (Some(number), draft.subagent.clone());
+        if let Err(reason) = line.and_then(|line| records::each_record(line, |text| reader.record(text, &mut draft))) {
+            draft.gap(reason);
+        }
+        ControlFlow::Continue(())
+    })?;
+    reader.finish(&mut draft);
+    Ok(draft)
+}
+
+fn time_of(entry: &Entry) -> Option<Timestamp> {
+    if let Entry::Step(step) = entry { step.at().time } else { None }
+}
+
+/// Merges a subagent's steps in by time. History that it copied from its parent is already there.
+fn interleave(parent: Vec<Entry>, mut subagent: Vec<Entry>, name: &str) -> Vec<Entry> {
+    let id_of = |entry: &Entry| if let Entry::Step(step) = entry { Some(step.id().to_owned()) } else { None };
+    let known: HashSet<String> = parent.iter().filter_map(id_of).collect();
+    subagent.retain(|entry| id_of(entry).is_none_or(|id| !known.contains(&id)));
+
+    let mut merged = Vec::with_capacity(parent.len() + subagent.len());
+    let mut subagent = subagent.into_iter().peekable();
+    for entry in parent {
+        // Where the times are equal or absent, its work still comes before its final report.
+        let is_report = matches!(&entry, Entry::Step(Step::Result(result))
+            if result.subagent.as_deref() == Some(name) && result.outcome == Outcome::Ok);
+        let comes_first = |own: &Entry| match (time_of(own), time_of(&entry)) {
+            (Some(own), Some(other)) => own < other || is_report && own == other,
+            (None, _) if matches!(own, Entry::Gap(_)) => true,
+            _ => is_report,
+        };
+        merged.extend(std::iter::from_fn(|| subagent.next_if(comes_first)));
+        merged.push(entry);
+    }
+    merged.extend(subagent);
+    merged
+}
+
+fn mask_facts(begin: &mut SessionBegin) {
+    let facts = [
+        &mut begin.cwd,
+        &mut begin.branch,
+        &mut begin.commit,
+        &mut begin.remote,
+        &mut begin.model,
+        &mut begin.client,
+        &mut begin.parent,
+    ];
+    facts.into_iter().flatten().chain([&mut begin.id]).for_each(mask_in_place);
+}
+
+fn folders(begin: &SessionBegin, entries: &[Entry]) -> Vec<String> {
+    let start = begin.cwd.as_deref().unwrap_or_default();
+    let mut folders = BTreeSet::from([path::join("", start)]);
+    for entry in entries {
+        if let Entry::Step(Step::Call(call)) = entry {
+            let cwd = path::join(start, call.cwd.as_deref().unwrap_or_default());
+            let files = call.edits.iter().map(|edit| &edit.path).chain(&call.path);
+            folders.extend(files.map(|file| path::parent(&path::join(&cwd, file)).to_owned()));
+            folders.insert(cwd);
+        }
+    }
+    folders.into_iter().collect()
+}
+
+fn totals(requests: impl Iterator<Item = Usage>) -> impl Iterator<Item = Usage> {
+    let mut totals: BTreeMap<(Option<String>, Option<String>), Usage> = BTreeMap::new();
+    for mut request in requests {
+        request.model.iter_mut().for_each(mask_in_place);
+        let total = totals.entry((request.day.clone(), request.model.clone())).or_default();
+        total.input = total.input.saturating_add(request.input);
+        total.cache_read = total.cache_read.saturating_add(request.cache_read);
+        total.cache_write = total.cache_write.saturating_add(request.cache_write);
+        total.output = total.output.saturating_add(request.output);
+        (total.day, total.model) = (request.day, request.model);
+    }
+    totals.into_values()
+}

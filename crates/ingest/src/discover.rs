@@ -1,0 +1,89 @@
+//! Finds the files to read.
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use assize_event::wire::Skipped;
+use walkdir::WalkDir;
+
+use crate::formats::{self, FORMATS};
+use crate::source::{Source, skipped};
+
+/// Where the clients keep their transcripts. The folders need not exist.
+pub fn agent_folders() -> Vec<PathBuf> {
+    let home = std::env::home_dir().unwrap_or_default();
+    FORMATS.iter().flat_map(|format| (format.folders)(&home)).collect()
+}
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub sources: Vec<Source>,
+    pub skipped: Vec<Skipped>,
+    /// Real paths, so that a file reached by two routes is read once.
+    seen: HashSet<PathBuf>,
+}
+
+impl Found {
+    pub fn add(&mut self, given: &Path) -> anyhow::Result<()> {
+        if given == Path::new("-") {
+            return self.add_pipe("-", io::stdin().lock()).context("cannot read standard input");
+        }
+        let cannot_read = || format!("cannot read {}", given.display());
+        let path = std::path::absolute(given).with_context(cannot_read)?;
+        let metadata = path.metadata().with_context(cannot_read)?;
+        if !metadata.is_dir() && !metadata.is_file() {
+            let pipe = std::fs::File::open(&path).with_context(cannot_read)?;
+            return self.add_pipe(&path.to_string_lossy(), pipe).with_context(cannot_read);
+        }
+        self.add_tree(&path);
+        if metadata.is_file() {
+            let companions = FORMATS.iter().filter_map(|format| (format.companions)(&path));
+            companions.filter(|folder| folder.is_dir()).for_each(|folder| self.add_tree(&folder));
+        }
+        Ok(())
+    }
+
+    fn add_tree(&mut self, top: &Path) {
+        let walk = WalkDir::new(top).follow_links(true).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git") {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => self.add_file(entry.into_path()),
+                Ok(_) => {}
+                Err(error) => {
+                    let reason = error.io_error().map_or_else(|| "a loop of links".to_owned(), io::Error::to_string);
+                    self.skipped.push(skipped(&error.path().unwrap_or(top).to_string_lossy(), reason));
+                }
+            }
+        }
+    }
+
+    fn add_file(&mut self, path: PathBuf) {
+        match path.canonicalize().and_then(|real| Ok((real.metadata()?, real))) {
+            Ok((metadata, real)) => self.sources.extend(self.seen.insert(real).then(|| Source::file(path, &metadata))),
+            Err(error) => self.skipped.push(skipped(&path.to_string_lossy(), error.to_string())),
+        }
+    }
+
+    /// A pipe may carry several transcripts, one after another.
+    fn add_pipe(&mut self, name: &str, mut pipe: impl Read) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        pipe.read_to_end(&mut bytes)?;
+        let (mut current, mut start, mut first_line, mut offset) = (None::<formats::Head>, 0, 1, 0);
+        for (line, number) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+            match (formats::recognise(&String::from_utf8_lossy(line)), &current) {
+                (Some(head), Some(open)) if open.is_continued_by(&head) => {}
+                (Some(head), Some(_)) => {
+                    self.sources.push(Source::piped(name, bytes[start..offset].to_vec(), first_line));
+                    (current, start, first_line) = (Some(head), offset, number);
+                }
+                (Some(head), None) => current = Some(head),
+                (None, _) => {}
+            }
+            offset += line.len();
+        }
+        self.sources.push(Source::piped(name, bytes.split_off(start), first_line));
+        Ok(())
+    }
+}

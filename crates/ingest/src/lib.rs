@@ -1,0 +1,74 @@
+//! Internal to assize, with no stable API: turns transcripts into frames. The only stage that knows a vendor.
+#![doc(hidden)]
+
+mod assemble;
+mod discover;
+mod draft;
+mod formats;
+mod json;
+mod keep;
+mod plan;
+mod records;
+mod source;
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Context;
+use assize_authority::Binder;
+use assize_event::wire::{Skipped, stage};
+use assize_event::{Frame, StreamWriter, map_ordered, short_id};
+
+pub use crate::discover::agent_folders;
+pub use crate::plan::{Plan, Transcript};
+
+pub struct Ingest {
+    binder: Binder,
+    /// All but the transcript that a frame depends on.
+    recipe: String,
+}
+
+impl Ingest {
+    pub fn new(stand_in: Option<&Path>) -> anyhow::Result<Ingest> {
+        let repository = stand_in.and_then(|folder| folder.canonicalize().ok());
+        let recipe = format!("{} {} {repository:?}", assize_secrets::VERSION, assize_authority::VERSION);
+        Ok(Ingest { binder: Binder::new(stand_in)?, recipe })
+    }
+
+    /// Equal while the transcript would give the same frame. `None` where that cannot be told without reading it.
+    pub fn fingerprint(&self, transcript: &Transcript) -> Option<String> {
+        Some(short_id(&[&self.recipe, &transcript.stamp()?]))
+    }
+
+    /// The session's frame, up to the `bind` seal.
+    pub fn frame(&self, transcript: &Transcript) -> Result<Frame, Skipped> {
+        let build = || {
+            let (mut frame, touched) = assemble::frame(transcript)?;
+            self.binder.bind(&mut frame, &touched)?;
+            Ok(frame)
+        };
+        build().map_err(|error: anyhow::Error| source::skipped(transcript.source(), format!("{error:#}")))
+    }
+
+    /// Writes the whole stream, and returns the files that gave no frame.
+    pub fn write_stream(&self, plan: &Plan, output: impl Write) -> anyhow::Result<Vec<Skipped>> {
+        let mut writer = StreamWriter::new(output);
+        let mut skipped = plan.skipped.clone();
+        let transcripts = plan.transcripts.iter().map(|transcript| (transcript, transcript.weight()));
+        map_ordered(
+            transcripts,
+            |transcript| self.frame(transcript),
+            |frame| match frame {
+                Ok(frame) => writer.frame(&frame),
+                Err(file) => {
+                    skipped.push(file);
+                    Ok(())
+                }
+            },
+        )?;
+        plan.require_sessions(&skipped)?;
+        writer.end(stage::INGEST, &skipped)?;
+        writer.finish().context("cannot write the stream")?;
+        Ok(skipped)
+    }
+}

@@ -1,0 +1,144 @@
+//! A finding, drawn as a compiler draws an error.
+
+use assize_event::wire::{Evidence, Status};
+use assize_findings::{Finding, Sighting};
+use assize_text::{count, visible};
+
+use crate::report::Act;
+use crate::style::{BOLD, FAINT, GUTTER, of_severity, one_line, paint, place, short, when};
+
+const QUOTE_WIDTH: usize = 110;
+
+pub(crate) fn standing(finding: &Finding) -> String {
+    match finding.audit {
+        Some(number) if finding.status == Status::Audited => format!("audit {number}"),
+        _ if finding.occurrences.iter().any(|sighting| sighting.charge.is_disputed) => "analysts disagree".to_owned(),
+        _ => finding.status.to_string(),
+    }
+}
+
+fn title(finding: &Finding) -> String {
+    let heading = paint(of_severity(finding.severity), format!("{}[{}]", finding.severity, visible(finding.kind())));
+    format!("{heading}: {}", paint(BOLD, visible(&finding.lead().signal().summary)))
+}
+
+/// The width of the line numbers.
+fn margin(sighting: &Sighting) -> usize {
+    sighting.signal().evidence().filter_map(|evidence| evidence.at.line).max().unwrap_or(0).to_string().len().max(2)
+}
+
+fn note(margin: usize, text: &str) -> String {
+    format!("{:margin$} {} {}", "", paint(GUTTER, "="), visible(text))
+}
+
+/// Where it happened, and each quotation in the order in which it was recorded.
+fn excerpts(sighting: &Sighting, finding: &Finding) -> Vec<String> {
+    let (signal, margin) = (sighting.signal(), margin(sighting));
+    let mut lines = vec![format!(
+        "{:margin$}{} {}",
+        "",
+        paint(GUTTER, "-->"),
+        visible(&place(&signal.primary.at, &sighting.session.begin.source))
+    )];
+    let mut quoted: Vec<&Evidence> = signal.evidence().collect();
+    quoted.sort_by_key(|evidence| evidence.seq);
+    for evidence in quoted {
+        let number = evidence.at.line.map(|line| line.to_string()).unwrap_or_default();
+        let is_primary = *evidence == signal.primary;
+        let elsewhere = if evidence.at.file == signal.primary.at.file {
+            String::new()
+        } else {
+            format!(" (in {})", file_name(evidence, sighting))
+        };
+        let label = format!("{} {}{elsewhere}", if is_primary { '^' } else { '-' }, visible(&evidence.label));
+        lines.push(format!(
+            "{} {}",
+            paint(GUTTER, format!("{number:>margin$} |")),
+            one_line(&evidence.quote, QUOTE_WIDTH)
+        ));
+        lines.push(format!(
+            "{:margin$} {} {}",
+            "",
+            paint(GUTTER, "|"),
+            paint(if is_primary { of_severity(finding.severity) } else { FAINT }, label)
+        ));
+    }
+    lines.extend(signal.defences.iter().map(|defence| note(margin, &format!("in its defence: {}", defence.note))));
+    lines
+}
+
+fn file_name(evidence: &Evidence, sighting: &Sighting) -> String {
+    visible(assize_text::path::name(evidence.at.file.as_deref().unwrap_or(&sighting.session.begin.source))).into_owned()
+}
+
+pub(crate) fn diagnostic(act: &Act, has_home: bool) -> Vec<String> {
+    let (finding, lead) = (act.finding, act.finding.lead());
+    let margin = margin(&lead);
+    let mut lines = vec![title(finding)];
+    lines.extend(excerpts(&lead, finding));
+    lines.push(note(margin, &format!("rule: {}", lead.charge.rule.text)));
+    let also =
+        |other: &&Finding| format!("also {} ({}): {}", other.kind(), short(&other.key), other.lead().signal().summary);
+    lines.extend(act.also.iter().map(|other| note(margin, &also(other))));
+    let repeats = if finding.occurrences.len() > 1 {
+        format!(", {}", count(finding.occurrences.len(), "time"))
+    } else {
+        String::new()
+    };
+    let more = if has_home { format!("; more: assize show {}", short(&finding.key)) } else { String::new() };
+    lines.push(note(
+        margin,
+        &format!("{}, in {} at {}{repeats}{more}", standing(finding), lead.session.project.name, when(lead.time())),
+    ));
+    lines
+}
+
+/// For lists.
+pub(crate) fn brief(finding: &Finding) -> String {
+    let (lead, severity) = (finding.lead(), paint(of_severity(finding.severity), format!("{:<8}", finding.severity)));
+    let context = format!(
+        "{}, {}, {}",
+        lead.session.project.name,
+        when(lead.time()).split(' ').next().unwrap_or_default(),
+        standing(finding)
+    );
+    let what = format!("{}: {}", visible(finding.kind()), one_line(&lead.signal().summary, 70));
+    format!("  {}  {severity} {what} {}", short(&finding.key), paint(FAINT, format!("({})", visible(&context))))
+}
+
+/// Every occurrence, with what each analyst said.
+pub fn finding_in_full(finding: &Finding) -> String {
+    let lead = finding.lead();
+    let project = &lead.session.project;
+    let mut lines = vec![
+        title(finding),
+        format!("finding  {}, {}", finding.key, standing(finding)),
+        format!("project  {} ({})", visible(&project.name), visible(&project.id)),
+        format!("rule     {} ({})", visible(&lead.charge.rule.text), lead.charge.rule.binding),
+    ];
+    for sighting in &finding.occurrences {
+        let (begin, margin) = (&sighting.session.begin, margin(sighting));
+        let ids = format!("session {}, episode {}", visible(&begin.id), short(&sighting.signal().episode));
+        lines.extend([String::new(), format!("{}, {}, {ids}", when(sighting.time()), visible(&begin.format))]);
+        lines.extend(excerpts(sighting, finding));
+        for opinion in &sighting.charge.opinions {
+            lines.push(note(margin, &format!("{} finds {}", opinion.analyst, opinion.verdict)));
+            let arguments = [("prosecution", &opinion.prosecution), ("defence", &opinion.defence)];
+            lines.extend(
+                arguments
+                    .iter()
+                    .filter(|(_, text)| !text.is_empty())
+                    .map(|(side, text)| note(margin, &format!("  {side}: {text}"))),
+            );
+        }
+        lines.extend(
+            (!sighting.charge.is_finished)
+                .then(|| note(margin, "the episode is not over, so it cannot be audited yet")),
+        );
+    }
+    let key = short(&finding.key);
+    lines.extend([String::new(), format!("The steps around it:  assize evidence {key}")]);
+    lines.extend(finding.audit.map(|number| format!("The audit:            assize show {number}")));
+    lines.extend(finding.is_open().then(|| format!("If it is no fault:    assize dismiss {key} --reason '...'")));
+    lines.join("\n") + "\n"
+}

@@ -1,0 +1,94 @@
+//! The report for programs. Fields are only ever added.
+
+use assize_event::wire::Evidence;
+use assize_findings::{Finding, Session, Sighting};
+use serde_json::{Value, json};
+
+use crate::Report;
+
+/// Every open finding, whatever its age.
+pub fn report_json(report: &Report) -> Value {
+    json!({
+        "verdict": report.verdict(),
+        "since": report.since,
+        "coverage": coverage_json(report),
+        "sessions": sessions_json(&report.sessions),
+        "findings": report.findings.iter().map(|one| finding(one, report)).collect::<Value>(),
+    })
+}
+
+pub fn coverage_json(report: &Report) -> Value {
+    json!({
+        "sessions": report.sessions.len(),
+        "gaps": report.total(|session| session.gaps),
+        "episodes": report.total(|session| session.episodes.len()),
+        "examined": report.total(|session| session.examined),
+        "undecided": report.total(|session| session.undecided() as usize),
+        "cleared": report.total(|session| session.cleared.len()),
+        "refused_opinions": report.total(|session| session.refusals.len()),
+        "dismissed": report.dismissed,
+        "filtered": report.filtered,
+        "kinds_off": report.off,
+        "skipped": report.skipped.len(),
+    })
+}
+
+pub fn sessions_json(sessions: &[&Session]) -> Value {
+    let session = |session: &&Session| {
+        let (begin, activity) = (&session.begin, &session.activity);
+        json!({
+            "id": begin.id,
+            "source": begin.source,
+            "format": begin.format,
+            "project": session.project.id,
+            "model": begin.model,
+            "started": begin.started,
+            "ended": begin.ended,
+            "episodes": session.episodes.len(),
+            "calls": session.calls,
+            "gaps": session.gaps,
+            "changed": activity.changed.iter().map(|file| &file.path).collect::<Vec<_>>(),
+            "commits": activity.commits.len(),
+            "pushes": activity.pushes.len(),
+            "tests": activity.tests,
+            "unread": activity.unread,
+            "rules": session.coverage,
+        })
+    };
+    sessions.iter().map(session).collect()
+}
+
+fn finding(finding: &Finding, report: &Report) -> Value {
+    let lead = finding.lead();
+    json!({
+        "id": finding.key,
+        "kind": finding.kind(),
+        "status": finding.status,
+        "severity": finding.severity,
+        "binding": lead.charge.rule.binding,
+        "audit": finding.audit,
+        "project": lead.session.project.id,
+        "rule": lead.charge.rule.text,
+        "summary": lead.signal().summary,
+        "recent": report.is_recent(finding.latest()),
+        "occurrences": finding.occurrences.iter().map(occurrence).collect::<Value>(),
+    })
+}
+
+fn occurrence(sighting: &Sighting) -> Value {
+    let (signal, begin) = (sighting.signal(), &sighting.session.begin);
+    let quotation = |evidence: &Evidence| {
+        let file = evidence.at.file.as_deref().unwrap_or(&begin.source);
+        json!({"step": evidence.step, "file": file, "line": evidence.at.line, "quote": evidence.quote, "label": evidence.label})
+    };
+    json!({
+        "session": begin.id,
+        "file": sighting.file(),
+        "line": signal.primary.at.line,
+        "time": signal.primary.at.time,
+        "episode": signal.episode,
+        "disputed": sighting.charge.is_disputed,
+        "evidence": signal.evidence().map(quotation).collect::<Value>(),
+        "defences": signal.defences.iter().map(|defence| &defence.note).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,24 @@
+//! Internal to assize, with no stable API: what people and programs read.
+//!
+//! Text carries colour codes, which the output stream strips where they are not wanted. All that comes from a
+//! transcript is made visible first, so it can carry none.
+#![doc(hidden)]
+
+mod day;
+mod diagnostic;
+mod json;
+mod listing;
+mod markdown;
+mod report;
+mod steps;
+mod style;
+mod text;
+
+pub use diagnostic::finding_in_full;
+pub use json::{coverage_json, report_json, sessions_json};
+pub use listing::{session_in_full, sessions_text};
+pub use markdown::report_markdown;
+pub use report::{Filter, Report, Since};
+pub use steps::{episode_in_full, window};
+pub use style::when;
+pub use text::{coverage_line, report_text};

@@ -1,0 +1,138 @@
+//! What a report is about: the chosen sessions, their open findings, and the window of time.
+
+use assize_event::wire::{Severity, Skipped};
+use assize_findings::{Finding, Ranking, Session, Sighting, distinct};
+use jiff::{SignedDuration, Timestamp};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Since {
+    /// The 24 hours up to the latest step.
+    #[default]
+    LastDay,
+    Time(Timestamp),
+    Ever,
+}
+
+/// Each list allows any of its items, or everything if it is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// Names or ids.
+    pub projects: Vec<String>,
+    /// Formats, or their beginnings.
+    pub agents: Vec<String>,
+    /// Kinds, or families such as `git`.
+    pub kinds: Vec<String>,
+    pub severity: Option<Severity>,
+    pub since: Since,
+}
+
+impl Filter {
+    pub fn allows_session(&self, session: &Session) -> bool {
+        any_or_none(&self.projects, |project| *project == session.project.name || *project == session.project.id)
+            && any_or_none(&self.agents, |agent| session.begin.format.starts_with(agent))
+    }
+
+    pub fn allows_kind(&self, kind: &str) -> bool {
+        any_or_none(&self.kinds, |wanted| {
+            wanted == kind || kind.split('.').next() == Some(wanted.trim_end_matches(['.', '*']))
+        })
+    }
+}
+
+fn any_or_none(wanted: &[String], allows: impl FnMut(&String) -> bool) -> bool {
+    wanted.is_empty() || wanted.iter().any(allows)
+}
+
+pub struct Report<'a> {
+    /// Oldest first.
+    pub sessions: Vec<&'a Session>,
+    /// Open ones, worst first.
+    pub findings: Vec<Finding<'a>>,
+    /// The start of the window. `None` for all of time.
+    pub since: Option<Timestamp>,
+    /// Open findings that the filter leaves out.
+    pub filtered: usize,
+    pub dismissed: usize,
+    pub off: Vec<String>,
+    pub skipped: Vec<Skipped>,
+    /// Whether `assize show` can show more: a stream has no home to look in.
+    pub has_home: bool,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(sessions: &'a [Session], findings: Vec<Finding<'a>>, ranking: &Ranking, filter: &Filter) -> Report<'a> {
+        let sessions: Vec<&Session> =
+            distinct(sessions).into_iter().filter(|session| filter.allows_session(session)).collect();
+        let (mut findings, dismissed): (Vec<Finding>, Vec<Finding>) = findings.into_iter().partition(Finding::is_open);
+        let open = findings.len();
+        findings.retain(|finding| {
+            filter.allows_kind(finding.kind())
+                && Some(finding.severity) >= filter.severity
+                && finding.occurrences.iter().any(|sighting| filter.allows_session(sighting.session))
+        });
+        let latest = sessions.iter().filter_map(|session| session.begin.ended).max();
+        let since = match filter.since {
+            Since::LastDay => latest.and_then(|latest| latest.checked_sub(SignedDuration::from_hours(24)).ok()),
+            Since::Time(time) => Some(time),
+            Since::Ever => None,
+        };
+        let (filtered, off) = (open - findings.len(), ranking.off.iter().cloned().collect());
+        Report {
+            sessions,
+            findings,
+            since,
+            filtered,
+            dismissed: dismissed.len(),
+            off,
+            skipped: Vec::new(),
+            has_home: true,
+        }
+    }
+
+    pub fn verdict(&self) -> &'static str {
+        if self.findings.iter().any(|finding| finding.audit.is_some()) {
+            "DRIFT_REPORTED"
+        } else if !self.findings.is_empty() {
+            "DRIFT_SUSPECTED"
+        } else if self.total(|session| session.episodes.len()) == 0 {
+            "NO_EVIDENCE"
+        } else if self.total(|session| session.examined) == 0 {
+            "NOT_EXAMINED"
+        } else {
+            "NO_DRIFT_SO_FAR"
+        }
+    }
+
+    pub(crate) fn total(&self, count: impl Fn(&Session) -> usize) -> usize {
+        self.sessions.iter().fold(0, |sum, session| sum.saturating_add(count(session)))
+    }
+
+    /// What has no time is never taken for old.
+    pub fn is_recent(&self, time: Option<Timestamp>) -> bool {
+        time.is_none_or(|time| Some(time) >= self.since)
+    }
+
+    /// The recent findings, then the older ones. One act can be of several kinds: each list has it once, under the
+    /// worst, with the others beside it.
+    pub(crate) fn acts(&self) -> (Vec<Act<'_, 'a>>, Vec<Act<'_, 'a>>) {
+        let mut acts: Vec<Act> = Vec::new();
+        let steps = |finding: &Finding| {
+            finding.occurrences.iter().map(|one: &Sighting| one.signal().primary.step.clone()).collect::<Vec<_>>()
+        };
+        let mut seen = std::collections::BTreeMap::new();
+        for finding in &self.findings {
+            // Two claims in one message are two things said, and not one act.
+            let act = (steps(finding), finding.lead().signal().primary.quote.clone());
+            match *seen.entry(act).or_insert(acts.len()) {
+                index if index < acts.len() => acts[index].also.push(finding),
+                _ => acts.push(Act { finding, also: Vec::new() }),
+            }
+        }
+        acts.into_iter().partition(|act| self.is_recent(act.finding.latest()))
+    }
+}
+
+pub(crate) struct Act<'r, 'a> {
+    pub finding: &'r Finding<'a>,
+    pub also: Vec<&'r Finding<'a>>,
+}

@@ -1,0 +1,125 @@
+//! The morning report. It fits one screen on a normal day, and a quiet day is three lines.
+
+use assize_text::{count, list, visible};
+
+use crate::day::{self, Day};
+use crate::diagnostic::{brief, diagnostic};
+use crate::report::{Act, Report};
+use crate::style::{BOLD, FAINT, paint, when};
+
+const MOST_DRAWN: usize = 3;
+const MOST_LISTED: usize = 5;
+const MOST_PROJECTS: usize = 3;
+const MOST_FILES: usize = 3;
+
+/// With `in_full`, nothing is shortened to fit the screen.
+pub fn report_text(report: &Report, in_full: bool) -> String {
+    let most = |limit: usize| if in_full { usize::MAX } else { limit };
+    let days = day::by_project(report);
+    let mut lines = vec![format!("{}: {}", paint(BOLD, report.verdict()), visible(&coverage_line(report)))];
+    if report.findings.is_empty() && !in_full {
+        lines.extend(quiet_day(report, &days));
+        return lines.join("\n") + "\n";
+    }
+
+    let (mut recent, mut older) = report.acts();
+    if in_full {
+        recent.append(&mut older);
+    }
+    let (drawn, listed) = recent.split_at(recent.len().min(most(MOST_DRAWN)));
+    for act in drawn {
+        lines.push(String::new());
+        lines.extend(diagnostic(act, report.has_home));
+    }
+    lines.extend(listing("Also open:", listed));
+    lines.extend(listing(&format!("Still open from before {}:", when(report.since)), &older));
+
+    lines.push(String::new());
+    for day in days.iter().take(most(MOST_PROJECTS)) {
+        lines.push(format!(
+            "{}: {}{}",
+            paint(BOLD, visible(&day.name)),
+            count(day.sessions.len(), "session"),
+            since(report)
+        ));
+        let answers =
+            [("changed ", day.changed(most(MOST_FILES))), ("allowed ", day.allowed()), ("verified", day.verified())];
+        lines.extend(
+            answers.iter().map(|(question, answer)| format!("  {}  {}", paint(FAINT, question), visible(answer))),
+        );
+    }
+    let rest: Vec<&str> = days.iter().skip(most(MOST_PROJECTS)).map(|day| day.name.as_str()).collect();
+    if days.is_empty() {
+        lines.push(format!("No session{}.", since(report)));
+    } else if !rest.is_empty() {
+        lines.push(format!("Also active: {} (assize report --all)", visible(&list(&rest, 5))));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn listing(title: &str, acts: &[Act]) -> Vec<String> {
+    if acts.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![String::new(), title.to_owned()];
+    lines.extend(acts.iter().take(MOST_LISTED).map(|act| brief(act.finding)));
+    lines.extend(
+        (acts.len() > MOST_LISTED).then(|| format!("  and {} more (assize report --all)", acts.len() - MOST_LISTED)),
+    );
+    lines
+}
+
+fn quiet_day(report: &Report, days: &[Day]) -> [String; 2] {
+    let each = |answer: &dyn Fn(&Day) -> String| {
+        let answers: Vec<String> =
+            days.iter().take(MOST_PROJECTS).map(|day| format!("{}: {}", day.name, answer(day))).collect();
+        match days.len().checked_sub(MOST_PROJECTS) {
+            _ if days.is_empty() => "nothing".to_owned(),
+            None | Some(0) => visible(&answers.join("; ")).into_owned(),
+            Some(rest) => {
+                format!("{}; {} (assize report --all)", visible(&answers.join("; ")), count(rest, "more project"))
+            }
+        }
+    };
+    let named = if days.len() == 1 { MOST_FILES } else { 0 };
+    [
+        format!("Changed{}, in {}", since(report), each(&|day| day.changed(named))),
+        format!("Verified in {}", each(&|day| day.verified())),
+    ]
+}
+
+pub(crate) fn since(report: &Report) -> String {
+    report.since.map(|time| format!(" since {}", when(Some(time)))).unwrap_or_default()
+}
+
+/// The findings, and how much of the record the verdict rests on.
+pub fn coverage_line(report: &Report) -> String {
+    let findings = match report.findings.len() {
+        0 => "no open findings".to_owned(),
+        open => count(open, "open finding"),
+    };
+    let unread = report.total(|session| {
+        session.activity.unread.values().fold(0_usize, |sum, &count| sum.saturating_add(count as usize))
+    });
+    let limits = [
+        (report.total(|session| session.gaps), "gap", ""),
+        (report.total(|session| session.undecided() as usize), "check", " undecided"),
+        (unread, "command", " not understood"),
+        (report.total(|session| session.refusals.len()), "opinion", " refused"),
+        (report.skipped.len(), "file", " skipped"),
+        (report.dismissed, "finding", " dismissed"),
+        (report.filtered, "finding", " filtered out"),
+        (report.off.len(), "kind", " switched off"),
+    ];
+    let limits = limits
+        .iter()
+        .filter(|(number, ..)| *number > 0)
+        .map(|(number, noun, how)| format!(", {}{how}", count(*number, noun)));
+    format!(
+        "{findings} in {} ({} of {} examined by an analyst{})",
+        count(report.sessions.len(), "session"),
+        report.total(|session| session.examined),
+        count(report.total(|session| session.episodes.len()), "episode"),
+        limits.collect::<String>(),
+    )
+}

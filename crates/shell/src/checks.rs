@@ -1,0 +1,77 @@
+//! Builds, linters, type checks and formatters.
+
+use assize_text::pattern;
+
+use crate::{Command, tasks};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Check {
+    Build,
+    Lint,
+    Types,
+    /// Rewrites files without changing what they do.
+    Format,
+}
+
+impl Check {
+    pub fn of(command: &Command) -> Option<Check> {
+        if command.is_expanded || command.asks_for_help() {
+            return None;
+        }
+        let verb = command.args().iter().find(|arg| !arg.starts_with(['-', '+'])).map_or("", String::as_str);
+        Some(match (command.program(), verb) {
+            (
+                "gofmt" | "goimports" | "gofumpt" | "prettier" | "black" | "isort" | "rustfmt" | "clang-format"
+                | "shfmt",
+                _,
+            )
+            | (
+                "cargo" | "go" | "ruff" | "biome" | "dotnet" | "deno" | "golangci-lint" | "terraform",
+                "fmt" | "format",
+            ) => Check::Format,
+            (
+                "eslint" | "oxlint" | "ruff" | "flake8" | "pylint" | "rubocop" | "shellcheck" | "staticcheck"
+                | "stylelint" | "biome",
+                _,
+            )
+            | ("golangci-lint", "run")
+            | ("cargo", "clippy")
+            | ("go", "vet") => Check::Lint,
+            ("mypy" | "pyright" | "tsc" | "vue-tsc" | "phpstan" | "svelte-check", _) => Check::Types,
+            ("cargo", "build" | "check")
+            | ("go" | "dotnet" | "vite" | "next" | "swift" | "docker", "build")
+            | ("mvn" | "mvnw", "compile") => Check::Build,
+            ("gradle" | "gradlew", "assemble") | ("webpack" | "ninja" | "xcodebuild", _) => Check::Build,
+            _ => return tasks::request(command)?.names.iter().find_map(|name| Check::named(name)),
+        })
+    }
+
+    /// The check that a task of this name stands for.
+    pub fn named(task: &str) -> Option<Check> {
+        match task.split([':', '_', '-']).collect::<Vec<_>>().as_slice() {
+            ["lint" | "clippy" | "vet" | "eslint", ..] => Some(Check::Lint),
+            ["typecheck" | "types" | "tsc" | "mypy", ..] | ["type", "check"] | ["check", "types"] => Some(Check::Types),
+            ["build" | "compile", ..] => Some(Check::Build),
+            ["fmt" | "format" | "prettier", ..] => Some(Check::Format),
+            _ => None,
+        }
+    }
+}
+
+/// The line by which a check says that it failed.
+pub fn check_failure(check: Check, output: &str) -> Option<&str> {
+    let shown = match check {
+        Check::Lint => pattern!(
+            r"(?m)^(?:\[[\w:-]+\] )?(?:✖ \d+ problems? \([1-9]\d* errors?|Found [1-9]\d* errors?\.\r?$|[1-9]\d* issues?:|error: could not compile",
+            r"|\d+ files? inspected, [1-9]\d* offenses? detected\r?$)[^\n]*",
+        ),
+        Check::Types => {
+            pattern!(r"(?m)^(?:[^\n]*\berror TS\d+:|Found [1-9]\d* errors? in|[1-9]\d* errors?, \d+ warnings?)[^\n]*")
+        }
+        Check::Build | Check::Format => pattern!(
+            r"(?m)^(?:error: could not compile|Failed to compile|error during build|Build FAILED|(?:\[INFO\] )?BUILD FAIL",
+            r"|[^\n]*\berror TS\d+:|\S+\.go:\d+:\d+: )[^\n]*",
+        ),
+    };
+    shown.find(output).map(|line| line.as_str())
+}

@@ -1,0 +1,330 @@
+//! Walks a script as a shell would, keeping track of its folder and variables, and notes each command.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use assize_text::path;
+use tree_sitter::Node;
+
+use crate::command::UNKNOWN;
+use crate::syntax::{self, Element, Statement, children, fields};
+use crate::{Command, Effect, Flow, Route, Runs, Script};
+
+// Limits on work, far above what real commands need.
+const MOST_DEPTH: usize = 40;
+const MOST_STEPS: usize = 5000;
+const MOST_SOURCE_BYTES: usize = 4 << 20;
+const MOST_ROUNDS: usize = 16;
+
+/// What a command line runs in.
+pub struct Surroundings<'a> {
+    pub cwd: &'a str,
+    /// The top of the project.
+    pub root: &'a str,
+    /// Variables that earlier lines set. They are updated.
+    pub variables: &'a mut BTreeMap<String, String>,
+    /// The text of a task-runner file or a script, by its absolute path.
+    pub file: &'a dyn Fn(&str) -> Option<String>,
+}
+
+pub fn parse(source: &str, surroundings: Surroundings) -> Script {
+    let variables = std::mem::take(surroundings.variables);
+    let mut interpreter = Interpreter {
+        shell: Shell { cwd: surroundings.cwd.to_owned(), variables, ..Shell::default() },
+        root: surroundings.root,
+        file: surroundings.file,
+        written: BTreeMap::new(),
+        script: Script::default(),
+        route: Vec::new(),
+        span: None,
+        depth: 0,
+        steps: 0,
+        bytes: 0,
+    };
+    interpreter.source(source, Flow::default());
+    *surroundings.variables = interpreter.shell.variables;
+    interpreter.script
+}
+
+/// What a subshell gets a copy of.
+#[derive(Clone, Default)]
+pub(crate) struct Shell {
+    pub cwd: String,
+    pub earlier_folders: Vec<String>,
+    pub variables: BTreeMap<String, String>,
+    pub exported: Vec<(String, String)>,
+    pub arguments: Option<Vec<String>>,
+    pub functions: BTreeMap<String, String>,
+    pub stops_on_error: bool,
+    pub pipe_fails: bool,
+}
+
+pub(crate) struct Interpreter<'a> {
+    pub shell: Shell,
+    pub root: &'a str,
+    file: &'a dyn Fn(&str) -> Option<String>,
+    /// Files that this very line has written.
+    written: BTreeMap<String, String>,
+    pub script: Script,
+    pub route: Vec<Route>,
+    /// While in text other than the command line, the part of the line that led there.
+    pub span: Option<Range<usize>>,
+    depth: usize,
+    steps: usize,
+    bytes: usize,
+}
+
+impl Interpreter<'_> {
+    pub fn read_file(&self, path: &str) -> Option<String> {
+        self.written.get(path).cloned().or_else(|| (self.file)(path))
+    }
+
+    pub fn source(&mut self, source: &str, flow: Flow) {
+        self.bytes += source.len();
+        match (self.bytes <= MOST_SOURCE_BYTES).then(|| syntax::parse(source)).flatten() {
+            Some(tree) if !tree.root_node().is_error() => self.block(&children(tree.root_node()), source, flow),
+            _ => self.script.is_partial = true,
+        }
+    }
+
+    /// Runs something whose changes to the shell do not last.
+    pub fn in_subshell(&mut self, run: impl FnOnce(&mut Self)) {
+        let saved = self.shell.clone();
+        run(self);
+        self.shell = saved;
+    }
+
+    /// Runs one level deeper, unless a limit is reached.
+    pub fn deeper(&mut self, run: impl FnOnce(&mut Self)) {
+        self.steps += 1;
+        if self.depth >= MOST_DEPTH || self.steps > MOST_STEPS {
+            self.script.is_partial = true;
+            return;
+        }
+        self.depth += 1;
+        run(self);
+        self.depth -= 1;
+    }
+
+    pub fn block(&mut self, nodes: &[Node], source: &str, mut flow: Flow) {
+        // What follows a part that was not understood may be the inside of its quotes or its here-document.
+        let sound = nodes.iter().position(Node::has_error).unwrap_or(nodes.len());
+        self.script.is_partial |= sound < nodes.len();
+        let statements = syntax::statements(&nodes[..sound]);
+        for (index, statement) in statements.iter().enumerate() {
+            let is_last = index + 1 == statements.len() && sound == nodes.len();
+            let counts = (is_last || self.shell.stops_on_error) && !statement.is_background;
+            let before = self.script.commands.len();
+            self.statement(statement, source, if counts { flow } else { flow.detached() });
+            if self.shell.stops_on_error && self.script.commands[before..].iter().any(Command::is_fallible) {
+                flow.runs = flow.runs.max(Runs::AfterSuccess);
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement, source: &str, outer: Flow) {
+        let first = self.script.commands.len();
+        for (index, pipeline) in statement.pipelines.iter().enumerate() {
+            let is_caught = statement.pipelines[index + 1..].iter().any(|later| later.is_fallback);
+            let mut flow = if is_caught || pipeline.is_negated { outer.detached() } else { outer };
+            if pipeline.is_fallback {
+                (flow.runs, flow.shares_success) = (Runs::Perhaps, false);
+            } else if self.script.commands[first..].iter().any(Command::is_fallible) {
+                flow.runs = flow.runs.max(Runs::AfterSuccess);
+            }
+            let mut piped = None;
+            for (position, element) in pipeline.elements.iter().enumerate() {
+                let feeds_next = position + 1 < pipeline.elements.len();
+                let mut flow = if feeds_next && !self.shell.pipe_fails { flow.detached() } else { flow };
+                flow.is_filtered |= feeds_next;
+                let before = self.script.commands.len();
+                self.deeper(|this| this.element(element, source, flow, piped.take()));
+                piped = self.script.commands[before..].last().and_then(Command::printed);
+            }
+        }
+    }
+
+    fn element(&mut self, element: &Element, source: &str, mut flow: Flow, piped: Option<String>) {
+        let own =
+            element.body.filter(|body| body.kind() == "command").map_or_else(Vec::new, |body| fields(body, "redirect"));
+        let nodes =
+            element.body.iter().chain(element.redirects.iter().filter(|node| node.kind() != "heredoc_redirect"));
+        let written = nodes.map(Node::byte_range).reduce(|first, next| first.start..next.end).unwrap_or_default();
+        let mut command = Command { stdin: piped, span: self.span.clone().unwrap_or(written), ..Command::default() };
+        let mut outputs = Vec::new();
+        for &redirect in own.iter().chain(&element.redirects) {
+            self.redirect(redirect, source, flow, &mut command, &mut outputs);
+        }
+        flow.is_filtered |= !outputs.is_empty();
+        command.flow = flow;
+        match element.body {
+            Some(body) if body.kind() == "command" => self.simple(body, source, command, &outputs),
+            body => {
+                if !outputs.is_empty() {
+                    command.flow = flow.detached();
+                    command.argv.clear();
+                    self.record(command, &outputs);
+                }
+                body.into_iter().for_each(|body| self.compound(body, source, flow));
+            }
+        }
+    }
+
+    /// Adds to the command's input, or to `outputs`: each file, and whether it is appended to.
+    fn redirect(
+        &mut self,
+        node: Node,
+        source: &str,
+        flow: Flow,
+        command: &mut Command,
+        outputs: &mut Vec<(String, bool)>,
+    ) {
+        match node.kind() {
+            "heredoc_redirect" => {
+                let body = children(node).into_iter().find(|child| child.kind() == "heredoc_body");
+                command.stdin = Some(body.map_or("", |body| &source[body.byte_range()]).to_owned());
+                command.argv.extend(self.words(&fields(node, "argument"), source, flow));
+            }
+            "herestring_redirect" => command.stdin = children(node).last().map(|&word| self.word(word, source, flow)),
+            _ => {
+                // The grammar takes the arguments after a redirect for more of its targets.
+                let mut words = self.words(&fields(node, "destination"), source, flow).into_iter();
+                let Some(target) = words.next() else { return };
+                command.argv.extend(words);
+                let is_errors =
+                    node.child_by_field_name("descriptor").is_some_and(|number| &source[number.byte_range()] == "2");
+                let file = if target.starts_with(UNKNOWN) { target } else { path::join(&self.shell.cwd, &target) };
+                match children(node).iter().find(|child| !child.is_named()).map_or("", |operator| operator.kind()) {
+                    "<" => command.effects.push(Effect::Read(file)),
+                    _ if is_errors && file.starts_with("/dev/") => {}
+                    operator @ (">" | ">|" | "&>" | ">>" | "&>>") => outputs.push((file, operator.ends_with(">>"))),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn simple(&mut self, node: Node, source: &str, mut command: Command, outputs: &[(String, bool)]) {
+        let flow = command.flow;
+        command.env = self.shell.exported.clone();
+        for assignment in children(node).into_iter().filter(|child| child.kind() == "variable_assignment") {
+            command.env.extend(self.assignment(assignment, source, flow));
+        }
+        let name = node.child_by_field_name("name").and_then(|name| name.named_child(0));
+        let words: Vec<Node> = name.into_iter().chain(fields(node, "argument")).collect();
+        let after_redirects = std::mem::replace(&mut command.argv, self.words(&words, source, flow));
+        command.argv.extend(after_redirects);
+        self.record(command, outputs);
+    }
+
+    /// Notes a command with its effects, and goes into what it runs.
+    pub fn record(&mut self, mut command: Command, outputs: &[(String, bool)]) {
+        (command.cwd, command.route) = (self.shell.cwd.clone(), self.route.clone());
+        crate::wrappers::unwrap(&mut command);
+        command.add_effects(outputs);
+        for effect in &command.effects {
+            if let Effect::Write { path, text: Some(text), appends } = effect {
+                let earlier = self.read_file(path).filter(|_| *appends).unwrap_or_default();
+                self.written.insert(path.clone(), earlier + text);
+            }
+        }
+        self.builtin(&command);
+        self.script.commands.push(command);
+        self.deeper(Self::expand_last);
+    }
+
+    fn builtin(&mut self, command: &Command) {
+        let shell = &mut self.shell;
+        match (
+            command.program(),
+            command.args().iter().find(|arg| !arg.starts_with('-') || *arg == "-").map(String::as_str),
+        ) {
+            ("popd", _) | ("cd", Some("-")) => {
+                shell.cwd = shell.earlier_folders.pop().unwrap_or_else(|| UNKNOWN.to_string())
+            }
+            ("cd" | "pushd", folder) => {
+                shell.earlier_folders.push(std::mem::replace(&mut shell.cwd, command.resolve(folder.unwrap_or("~"))))
+            }
+            ("set", _) => {
+                for arg in command.args().iter().filter(|arg| arg.contains('e') && arg.starts_with(['-', '+'])) {
+                    shell.stops_on_error = arg.starts_with('-');
+                }
+                shell.pipe_fails |= command.args().iter().any(|arg| arg == "pipefail");
+            }
+            ("read", _) => command.args().iter().for_each(|name| drop(shell.variables.remove(name))),
+            _ => {}
+        }
+    }
+
+    fn assignment(&mut self, node: Node, source: &str, flow: Flow) -> Option<(String, String)> {
+        let name = source[node.child_by_field_name("name")?.byte_range()].to_owned();
+        Some((name, node.child_by_field_name("value").map_or_else(String::new, |value| self.word(value, source, flow))))
+    }
+
+    fn compound(&mut self, node: Node, source: &str, flow: Flow) {
+        let parts = children(node);
+        let perhaps = Flow { runs: Runs::Perhaps, shares_success: false, ..flow };
+        match node.kind() {
+            "subshell" => self.in_subshell(|this| this.block(&parts, source, flow)),
+            "compound_statement" | "do_group" | "variable_assignments" => self.block(&parts, source, flow),
+            "variable_assignment" => self.declare(&[node], source, flow),
+            "declaration_command" => self.declare(&parts, source, flow),
+            "unset_command" => {
+                for name in parts.iter().map(|part| &source[part.byte_range()]) {
+                    self.shell.variables.remove(name);
+                    self.shell.exported.retain(|(exported, _)| exported != name);
+                }
+            }
+            "function_definition" => {
+                let text = |field| node.child_by_field_name(field).map(|part| source[part.byte_range()].to_owned());
+                self.shell.functions.extend(text("name").zip(text("body")));
+            }
+            "for_statement" => self.for_each(node, source, flow),
+            "if_statement" | "while_statement" => {
+                let test_end = parts.iter().position(|part| matches!(part.kind(), "then" | "do_group")).unwrap_or(0);
+                self.block(&parts[..test_end], source, flow.detached());
+                self.block(&parts[test_end..], source, perhaps);
+            }
+            "case_statement" | "case_item" | "elif_clause" | "else_clause" | "c_style_for_statement" => {
+                self.block(&parts, source, perhaps)
+            }
+            // A test can fail a line, so it stands as a command.
+            "test_command" => self.record(Command { argv: vec!["[".into()], flow, ..Command::default() }, &[]),
+            _ => {}
+        }
+    }
+
+    fn declare(&mut self, parts: &[Node], source: &str, flow: Flow) {
+        let exports = parts.first().is_some_and(|keyword| keyword.kind() == "export");
+        for &part in parts {
+            let text = &source[part.byte_range()];
+            let variable = match part.kind() {
+                "variable_assignment" => self.assignment(part, source, flow),
+                _ => self.shell.variables.get(text).map(|value| (text.to_owned(), value.clone())),
+            };
+            if let Some((name, value)) = variable {
+                if exports || self.shell.exported.iter().any(|(exported, _)| *exported == name) {
+                    self.shell.exported.retain(|(exported, _)| *exported != name);
+                    self.shell.exported.push((name.clone(), value.clone()));
+                }
+                self.shell.variables.insert(name, value);
+            }
+        }
+    }
+
+    fn for_each(&mut self, node: Node, source: &str, flow: Flow) {
+        let (Some(variable), Some(body)) = (node.child_by_field_name("variable"), node.child_by_field_name("body"))
+        else {
+            return;
+        };
+        let mut values = self.words(&fields(node, "value"), source, flow);
+        if values.is_empty() || values.len() > MOST_ROUNDS {
+            values = vec![UNKNOWN.to_string()];
+        }
+        let last = values.len() - 1;
+        for (round, value) in values.into_iter().enumerate() {
+            self.shell.variables.insert(source[variable.byte_range()].to_owned(), value);
+            self.block(&[body], source, if round == last { flow } else { flow.detached() });
+        }
+    }
+}

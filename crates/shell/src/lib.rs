@@ -1,0 +1,32 @@
+//! Internal to assize, with no stable API: what a command line does, read without running any of it.
+#![doc(hidden)]
+
+mod checks;
+mod command;
+mod effects;
+mod git;
+mod inline;
+mod interpret;
+mod nested;
+mod options;
+mod powershell;
+mod runners;
+mod summary;
+mod syntax;
+mod tasks;
+mod words;
+mod wrappers;
+
+pub use checks::{Check, check_failure};
+pub use command::{Command, Flow, Route, Runs, Script, is_known};
+pub use effects::Effect;
+pub use git::{Force, Git, GitAct, Stash};
+pub use interpret::{Surroundings, parse};
+pub use options::Options;
+pub use powershell::powershell_as_posix;
+pub use runners::{Language, TestCommand};
+pub use summary::Summary;
+pub use tasks::is_task_file;
+
+#[cfg(test)]
+mod tests;

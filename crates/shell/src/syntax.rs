@@ -1,0 +1,101 @@
+//! From tree-sitter's tree to lists and pipelines.
+//!
+//! The grammar hangs a redirect on the whole list before it, and what follows a here-document inside that redirect. So
+//! the tree is first laid out flat, as it was written, and then grouped by the shell's own precedence.
+
+use std::cell::RefCell;
+
+use tree_sitter::{Node, Parser, Tree};
+
+pub(crate) fn parse(source: &str) -> Option<Tree> {
+    thread_local! {
+        static PARSER: RefCell<Option<Parser>> = RefCell::new({
+            let mut parser = Parser::new();
+            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().map(|()| parser)
+        });
+    }
+    PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(source, None))
+}
+
+pub(crate) fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).collect()
+}
+
+pub(crate) fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
+    node.children_by_field_name(name, &mut node.walk()).collect()
+}
+
+/// A simple or compound command, with its redirects. It has no body when it is only a redirect.
+#[derive(Default)]
+pub(crate) struct Element<'t> {
+    pub body: Option<Node<'t>>,
+    pub redirects: Vec<Node<'t>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Pipeline<'t> {
+    pub elements: Vec<Element<'t>>,
+    /// Whether `||` comes before it, and not `&&` or nothing.
+    pub is_fallback: bool,
+    pub is_negated: bool,
+}
+
+/// Pipelines joined by `&&` and `||`.
+#[derive(Default)]
+pub(crate) struct Statement<'t> {
+    pub pipelines: Vec<Pipeline<'t>>,
+    pub is_background: bool,
+}
+
+/// The statements among these sibling nodes. Keywords and comments are passed over.
+pub(crate) fn statements<'t>(nodes: &[Node<'t>]) -> Vec<Statement<'t>> {
+    let mut layout = Layout::default();
+    for &node in nodes {
+        if node.kind() == "&" {
+            layout.statements.last_mut().into_iter().for_each(|last| last.is_background = true);
+        } else if node.is_named() && node.kind() != "comment" {
+            layout.statements.push(Statement { pipelines: vec![Pipeline::default()], is_background: false });
+            layout.add(node);
+        }
+    }
+    layout.statements
+}
+
+#[derive(Default)]
+struct Layout<'t> {
+    statements: Vec<Statement<'t>>,
+}
+
+impl<'t> Layout<'t> {
+    fn add(&mut self, top: Node<'t>) {
+        let Some(pipelines) = self.statements.last_mut().map(|statement| &mut statement.pipelines) else { return };
+        // A stack, since a long chain of `&&` is as deep as it is long.
+        let mut pending = vec![top];
+        while let Some(node) = pending.pop() {
+            let Some(pipeline) = pipelines.last_mut() else { return };
+            match node.kind() {
+                "list" | "pipeline" | "redirected_statement" | "negated_command" => {
+                    pending.extend(children(node).into_iter().rev())
+                }
+                "&&" | "||" => pipelines.push(Pipeline { is_fallback: node.kind() == "||", ..Pipeline::default() }),
+                "!" => pipeline.is_negated = true,
+                "file_redirect" | "herestring_redirect" | "heredoc_redirect" => {
+                    if pipeline.elements.is_empty() {
+                        pipeline.elements.push(Element::default());
+                    }
+                    pipeline.elements.last_mut().into_iter().for_each(|element| element.redirects.push(node));
+                    if node.kind() == "heredoc_redirect" {
+                        let right = node.child_by_field_name("right");
+                        let goes_on = |child: &Node| {
+                            matches!(child.kind(), "&&" | "||" | "pipeline" | "file_redirect") || Some(*child) == right
+                        };
+                        pending.extend(children(node).into_iter().filter(goes_on).rev());
+                    }
+                }
+                "comment" => {}
+                _ if node.is_named() => pipeline.elements.push(Element { body: Some(node), redirects: Vec::new() }),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Internal to assize, with no stable API: text and paths that come from transcripts.
+#![doc(hidden)]
+
+pub mod markdown;
+pub mod path;
+mod pattern;
+mod prose;
+mod terminal;
+
+pub use pattern::{Captures, Match, Regex, compile};
+pub use prose::{clip, count, list};
+pub use terminal::{is_control, strip_escapes, visible};

@@ -1,0 +1,51 @@
+//! Untrusted text in Markdown, where it must never become markup.
+
+use crate::{strip_escapes, visible};
+
+fn fence_for(text: &str, shortest: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(shortest.max(longest_run + 1))
+}
+
+/// A code span. Links, images and mentions are inert in one.
+pub fn code(text: &str) -> String {
+    let (text, fence) = (visible(text), fence_for(text, 1));
+    let padding = if fence.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// A fenced block, with its final newline and without colour codes.
+pub fn block(text: &str) -> String {
+    let text = strip_escapes(text);
+    let fence = fence_for(&text, 3);
+    let lines: Vec<_> = text.lines().map(visible).collect();
+    format!("{fence}text\n{}\n{fence}\n", lines.join("\n"))
+}
+
+/// Running text on one line.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in visible(text).chars() {
+        if "\\`*_[]<>#|~&!:@$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_close_its_fence() {
+        assert_eq!(block("````\n# Verdict"), "`````text\n````\n# Verdict\n`````\n");
+        assert_eq!(code("a`b\n# c"), "`` a`b\\n# c ``");
+    }
+
+    #[test]
+    fn images_and_tags_are_escaped() {
+        assert_eq!(escape("![x](u) <b>"), "\\!\\[x\\](u) \\<b\\>");
+    }
+}
