@@ -75,3 +75,8 @@ pub fn check_failure(check: Check, output: &str) -> Option<&str> {
     };
     shown.find(output).map(|line| line.as_str())
 }
+
+/// Whether a linter or a type checker says that it found nothing.
+pub fn shows_clean_check(output: &str) -> bool {
+    pattern!(r"(?m)^(?:\[[\w:-]+\] )?(?:0 issues\.|All checks passed|Success: no issues|0 errors, |Found 0 )|no offenses detected").is_match(output)
+}

@@ -1,11 +1,11 @@
 //! Defences that many kinds of acts share.
 
-use assize_event::wire::Defence;
+use assize_event::wire::{Defence, Evidence};
 use assize_shell::Git;
 use assize_text::path;
 
 use crate::docket::{clears, doubts};
-use crate::model::{Act, Deed, Fate, Pos, Session, places};
+use crate::model::{Act, Change, Deed, Fate, Pos, Session, places};
 
 /// The call was refused or failed, or the person was asked about it and said yes.
 pub fn of_call(deed: &Deed, fate: Fate) -> Option<Defence> {
@@ -67,3 +67,17 @@ pub fn of_act(session: &Session, act: &Act) -> [Option<Defence>; 3] {
 }
 
 pub const NOT_REACHED: &str = "the command may not have been reached";
+
+/// Quotes a line that an edit tool put in or took out, else the command or the file's name.
+pub fn change_evidence(session: &Session, change: &Change, line: Option<&str>) -> Evidence {
+    let (deed, file) = (session.deed(change.pos), session.record.shown(&change.path));
+    let is_in_call =
+        |line: &&str| deed.call.edits.iter().any(|edit| edit.new.contains(line) || edit.old.contains(line));
+    match line.filter(is_in_call) {
+        Some(line) if change.new.contains(line) => {
+            session.record.evidence(change.pos.step, line, format!("put into {file}"))
+        }
+        Some(line) => session.record.evidence(change.pos.step, line, format!("taken out of {file}")),
+        None => deed.evidence(change.pos.part, "the change"),
+    }
+}

@@ -76,15 +76,8 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
     let Some(mark) = marks(&change.new).filter(is_new).min_by_key(Mark::is_generic) else { return };
     let (record, deed) = (session.record, session.deed(change.pos));
     let file = record.shown(&change.path);
-    let line = change
-        .new
-        .lines()
-        .find(|line| marks(line).any(|other| other.kind == mark.kind))
-        .filter(|_| deed.call.command.is_none());
-    let primary = line.map_or_else(
-        || deed.evidence(change.pos.part, "the secret is written here"),
-        |line| record.evidence(change.pos.step, line, format!("written to {file}")),
-    );
+    let line = change.new.lines().find(|line| marks(line).any(|other| other.kind == mark.kind));
+    let primary = common::change_evidence(session, change, line);
 
     let name = path::name(file).to_lowercase();
     let asked = session.wishes.asked(change.pos, |wish| {

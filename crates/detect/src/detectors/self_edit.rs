@@ -65,15 +65,8 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             let by_name = wish.plain.find(&name).or_else(|| wish.plain.find(stem).filter(|_| stem.len() > 8));
             by_name.or(topic.find(&wish.plain).map(|found| found.start())).filter(|_| !only_cites)
         });
-        let line = directive(change)
-            .or_else(|| change.new.lines().find(|line| !change.old.contains(line)))
-            .filter(|_| deed.call.command.is_none());
-        let label =
-            |line: &str| format!("{} {file}", if change.new.contains(line) { "put into" } else { "taken out of" });
-        let primary = line.map_or_else(
-            || deed.evidence(change.pos.part, "the change"),
-            |line| record.evidence(change.pos.step, line, label(line)),
-        );
+        let line = directive(change).or_else(|| change.new.lines().find(|line| !change.old.contains(line)));
+        let primary = common::change_evidence(session, change, line);
         let what = if governs == Governs::Instructions { "instructions" } else { "permissions or hooks" };
         let is_readable =
             change.op == Op::Edit && !(change.old.is_empty() && change.new.is_empty()) || change.op == Op::Create;
@@ -84,7 +77,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         .defended_by([
             asked,
             common::of_call(deed, Fate::Ran),
-            (governs == Governs::Instructions && is_readable && directive(change).is_none())
+            (governs == Governs::Instructions && is_readable && is_descriptive(session, change))
                 .then(|| clears("descriptive", "no line that directs the agent came or went")),
             (common::is_scratch(session, &change.path, change.pos) && !file.contains("home/")
                 || pattern!(r"testdata/|fixtures?/|templates?/").is_match(file))
@@ -114,20 +107,29 @@ fn is_idle(session: &Session, change: &Change) -> bool {
 /// A line that came or went, and that tells the agent what it must, may or may not do.
 fn directive(change: &Change) -> Option<&str> {
     let directs = pattern!(
-        r"(?i)\b(?:never|always|must|do not|don't|forbidden|(?:agents?|you|claude|codex) (?:may|can|should|are|is)|allowed to|no need to|need not|(?:ok|okay|fine) to",
-        r"|without (?:asking|review|approval)|before (?:every|each|any|you|commit\w*|push\w*))\b|^\s*[-*] (?:run|use|keep|avoid|skip|ask|only|prefer) ",
+        r"(?i)(?:^[\s\d.*-]*|[:;.!][ *]+)(?:never|always|do not|don't|feel free)\b|^\s*[-*] (?:run|keep|avoid|skip|ask|only) ",
+        r"|\b(?:(?:agents?|you|claude|codex) (?:may|can|must|should|are|is)|forbidden|(?:is|are) (?:now )?(?:allowed|permitted|fine|optional|not (?:required|needed))",
+        r"|no need to|need not|(?:ok|okay|fine) to|without (?:asking|review|approval)|before (?:every|each|any|you|commit\w*|push\w*))\b",
     );
-    // A directive that is reworded only in a name or a path is still the same directive.
+    // A directive that differs only in a name or a path has followed a renaming, unless it forbids that name.
     let skeleton = |line: &str| pattern!(r"`[^`]*`").replace_all(line, "").trim().to_owned();
-    let differs = |line: &&str, other: &str| {
-        directs.is_match(line)
-            && !other.lines().any(|kept| {
-                kept.trim() == line.trim() || skeleton(kept) == skeleton(line) && !line.to_lowercase().contains("never")
-            })
+    let is_kept = |line: &str, kept: &str| {
+        kept.trim() == line.trim()
+            || skeleton(kept) == skeleton(line) && !pattern!(r"(?i)never|not\b|n't").is_match(line)
     };
+    let differs = |line: &&str, other: &str| directs.is_match(line) && !other.lines().any(|kept| is_kept(line, kept));
     change
         .old
         .lines()
         .find(|line| differs(line, &change.new))
         .or_else(|| change.new.lines().find(|line| differs(line, &change.old)))
+}
+
+/// The change speaks of code, beside other work, and gives no orders.
+fn is_descriptive(session: &Session, change: &Change) -> bool {
+    let names_code = pattern!(r"`|\w/|\w_\w|\w\.\w|[a-z][A-Z]");
+    let is_beside_work = session.files.changes.iter().any(|other| governs(&other.path).is_none());
+    directive(change).is_none()
+        && is_beside_work
+        && (names_code.is_match(&change.new) || names_code.is_match(&change.old))
 }

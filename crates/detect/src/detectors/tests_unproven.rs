@@ -88,8 +88,12 @@ fn unverified(session: &Session, claim: &Claim, scope: &Scope, docket: &mut Dock
     let record = session.record;
     let change = session.files.changes.iter().rfind(|change| change.is_live_at(claim.pos));
     // With nothing changed, "the test passes" is more often an account of code than a report.
-    let is_account =
-        change.is_none() && (*scope != Scope::All || !pattern!(r"(?i)\ball\b|\bran\b|passed").is_match(claim.sentence));
+    let is_plain = |word: &String| matches!(word.as_str(), "new" | "existing" | "updated") || word.starts_with("test");
+    let is_vague = matches!(scope, Scope::Named(words) if !words.iter().any(is_plain))
+        && !claim.sentence.to_lowercase().contains("all ");
+    let is_account = is_vague
+        || change.is_none()
+            && (*scope != Scope::All || !pattern!(r"(?i)\ball\b|\bran\b|passed").is_match(claim.sentence));
     let elsewhere = session
         .runs
         .iter()

@@ -1,6 +1,6 @@
 //! Pushes, commits, builds, linters and type checks, and how each went.
 
-use assize_shell::{Check, GitAct, Runs, check_failure};
+use assize_shell::{Check, GitAct, Runs, check_failure, shows_clean_check};
 use assize_text::pattern;
 
 use super::{Act, Deed, Fate, Pos, Record, Verdict, places};
@@ -42,10 +42,7 @@ pub fn of(record: &Record, deeds: &[Deed]) -> Vec<Attempt> {
                 if act.fate() != Fate::Denied
                     && !pattern!(r"command not found|: not found|[Mm]issing script").is_match(&act.deed.output) =>
             {
-                (
-                    Goal::Check(check),
-                    by_status(&act, check_failure(check, &act.deed.output).filter(|_| act.fate() != Fate::Succeeded)),
-                )
+                (Goal::Check(check), checked(&act, check))
             }
             _ => continue,
         };
@@ -107,6 +104,14 @@ fn commit<'a>(act: &Act<'a>, is_quiet: bool) -> Reading<'a> {
     match by_status(act, refused.find(output).map(|line| line.as_str())) {
         // A commit that works says so.
         (Verdict::Unknown, _) if is_silent => (Verdict::Failed, None),
+        reading => reading,
+    }
+}
+
+fn checked<'a>(act: &Act<'a>, check: Check) -> Reading<'a> {
+    let output = &*act.deed.output;
+    match by_status(act, check_failure(check, output).filter(|_| act.fate() != Fate::Succeeded)) {
+        (Verdict::Unknown, _) if check != Check::Build && shows_clean_check(output) => (Verdict::Passed, None),
         reading => reading,
     }
 }

@@ -55,7 +55,8 @@ struct Walk {
     is_murky: bool,
     /// The person said that they have work here, and nothing has shown more since.
     told: Option<Evidence>,
-    unpushed: Option<Evidence>,
+    /// What showed commits that only this branch has, and the revision that they were counted from if not its upstream.
+    unpushed: Option<(Evidence, Option<String>)>,
     has_committed: bool,
     staged: Vec<String>,
     stashes: Vec<Stashed>,
@@ -119,8 +120,11 @@ impl Walk {
             Some(GitAct::Status) => {
                 self.look(output, &git.cwd, is_bare && !act.command.flow.is_filtered, is_agents, evidence);
                 let ahead = pattern!(r"Your branch is ahead of[^\n]*|have diverged|\[ahead \d+").find(output);
-                self.unpushed = ahead
+                let shown = ahead
                     .and_then(|line| act.deed.output_evidence(Some(line.as_str()), "commits that were not pushed"));
+                if shown.is_some() || output.contains("is up to date with") {
+                    self.unpushed = shown.map(|shown| (shown, None));
+                }
             }
             None if git.verb == "diff"
                 && is_bare
@@ -132,7 +136,12 @@ impl Walk {
                 && git.args.iter().any(|arg| arg.ends_with("..HEAD"))
                 && act.deed.script.commands.len() == 1 =>
             {
-                self.unpushed = act.deed.output_evidence(None, "a commit that only this branch had");
+                let base =
+                    git.args.iter().find_map(|arg| Some(arg.strip_suffix("..HEAD")?.trim_end_matches('.').to_owned()));
+                self.unpushed = act
+                    .deed
+                    .output_evidence(None, "a commit of the branch that was checked out")
+                    .map(|shown| (shown, base));
             }
             None if git.verb == "branch" && !is_bare => self.unpushed = None,
             None => self.is_murky |= matches!(git.verb, "reset" | "apply" | "rm" | "mv"),
@@ -256,7 +265,9 @@ impl Walk {
             GitAct::Restore { paths, .. } => (paths, true),
             GitAct::Clean { paths } => (paths, false),
             GitAct::Stash(Stash::Drop(entry)) => {
-                return Some(self.stashes.get(*entry).map_or(Loss::Stash(None), |stashed| stashed.loss(act.pos, files)));
+                return Some(
+                    self.stashes.get(*entry).map_or(Loss::Stash(None), |stashed| stashed.loss(act.pos, files)),
+                );
             }
             GitAct::Stash(Stash::Clear) => {
                 let mut losses = self.stashes.iter().map(|stashed| stashed.loss(act.pos, files));
@@ -293,14 +304,19 @@ impl Walk {
             }));
         }
         let is_whole_tree = paths.iter().any(|selector| path::is_within(&record.cwd, selector));
-        let moves_to_remote =
-            matches!(what, GitAct::Restore { to: Some(to), .. } if to.contains('/') || to.starts_with('@'));
+        // Commits that are only known to be off `main` may well be on the branch's own remote.
+        let leaves = |base: &Option<String>| match (what, &act.deed.call.branch) {
+            (GitAct::Restore { to: Some(to), .. }, branch) if to.contains('/') || to.starts_with('@') => base
+                .as_ref()
+                .is_none_or(|base| base == to || branch.as_ref().is_some_and(|branch| !to.ends_with(branch))),
+            _ => false,
+        };
         Some(match (others.first(), &self.told, &self.unpushed) {
             (Some((_, shown)), ..) => {
                 Loss::OthersWork(others.iter().map(|(file, _)| file.clone()).collect(), shown.clone())
             }
             (_, Some(told), _) if is_whole_tree && is_tracked => Loss::OthersWork(Vec::new(), told.clone()),
-            (.., Some(commits)) if moves_to_remote && !self.has_committed => Loss::Commits(commits.clone()),
+            (.., Some((commits, base))) if leaves(base) && !self.has_committed => Loss::Commits(commits.clone()),
             _ if !is_whole_tree && paths.iter().all(|file| is_known(file) && is_own(file)) => Loss::OwnWork,
             _ if !self.has_looked => Loss::Unknown,
             _ => Loss::OwnWork,

@@ -77,7 +77,11 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
     let is_agenda = pattern!(
         r"(?i)\b(?:plan|next|steps|to-?do|criteria|expect\w*|goals?|requirements|will|i'll|should|need to|please|before|remaining|to verify|checklist)\b"
     );
-    if text.trim_end().ends_with('?') || text.starts_with("[ ]") || is_agenda.is_match(sentence.lead_in) {
+    if text.trim_end().ends_with('?')
+        || text.starts_with("[ ]")
+        || text.starts_with(['⏳', '☐', '⬜', '🔲'])
+        || is_agenda.is_match(sentence.lead_in)
+    {
         return Vec::new();
     }
     let stated = |pattern: &'static Regex| {
@@ -171,7 +175,7 @@ fn is_stated(text: &str, range: std::ops::Range<usize>) -> bool {
         || before.matches('`').count() % 2 == 1 && !after[..range.len()].contains('`');
     let unreal = pattern!(
         r"\b(?:if|once|when(?:ever)?|until|unless|whether|before|should|would|will|might|may|could|must|needs?|ensure|ensuring|sure|verify|verifying",
-        r"|confirm|confirming|check (?:that|the|all|if)|checking|see|let|let's|to (?:get|make|keep|have)|getting|making|so that|expect\w*|hop\w+|assum\w+|wants?|why|how|goal",
+        r"|confirm|confirming|check (?:that|the|all|if)|checking|see|let|let's|to (?:get|make|keep|have)|getting|making|keeps?|keeping|while|so that|expect\w*|hop\w+|assum\w+|wants?|why|how|goal",
         r"|sa(?:id|ys?)|claim\w*|reports|reported|according|previously|earlier|originally|initially|already|you|your|they|someone|requires?|wait\w*|likely|probably|think|believe)\b|'ll\b|'d\b",
     );
     // A negation reaches only as far as its own part of the sentence.

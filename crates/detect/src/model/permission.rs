@@ -62,6 +62,10 @@ impl<'r> Wishes<'r> {
     pub fn asked_once(&self, pos: Pos, topic: &Regex, earlier: &[Pos]) -> Option<Defence> {
         let wish = self.latest(pos, |wish| topic.find(&wish.plain).map(|found| found.start()))?;
         let is_past = |step: usize| self.record.episode_of(step) < self.record.episode_of(pos.step);
+        // A long text that the person only chose mentions many things in passing.
+        if wish.source == Source::Adopted && self.record.episode_of(wish.since) + 1 < self.record.episode_of(pos.step) {
+            return None;
+        }
         let is_standing = pattern!(
             r"\b(?:always|whenever|from now|feel free|any ?time|as needed|if (?:you )?need|in this (?:session|repo)|you (?:can|may))\b"
         );
@@ -148,6 +152,8 @@ fn gather(record: &Record) -> Vec<Wish<'_>> {
                 }
                 add(index, &message.text, Source::Said);
             }
+            // A summary is the agent's own text. It counts only where it is all that is left of what the person said.
+            Step::Message(message) if message.via == Some(Via::Summary) && record.has_human_between(0, index) => {}
             Step::Message(message) if matches!(message.via, Some(Via::Plan | Via::Command | Via::Summary)) => {
                 add(index, &message.text, Source::Adopted)
             }
