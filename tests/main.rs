@@ -1,1 +1,17 @@
+//! Every test here drives the real binaries. They are one target, so they link once.
 
+mod analysts;
+mod bad_input;
+mod binding;
+mod cases;
+mod claude;
+mod codex;
+mod commands;
+mod docs;
+mod generic;
+mod home;
+mod pipeline;
+mod report;
+mod schemas;
+mod support;
+mod verify;

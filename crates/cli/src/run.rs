@@ -93,7 +93,10 @@ impl Pipeline<'_> {
                 }
                 progress.inc(size);
                 let object = match taken? {
-                    Taken::Unreadable(file) => return Ok(intake.skipped.push(file)),
+                    Taken::Unreadable(file) => {
+                        intake.skipped.push(file);
+                        return Ok(());
+                    }
                     Taken::Known(object) => object,
                     Taken::New(staged) => intake.staged.push_mut(*staged).admitted.object.clone(),
                 };

@@ -10,7 +10,7 @@ use crate::model::{Goal, Pos, Session, Verdict};
 
 pub(crate) fn of(session: &Session) -> Activity {
     let record = session.record;
-    let changed = session.files.left_changed(record).into_iter().map(|(file, pos)| {
+    let changed = session.left_changed().into_iter().map(|(file, pos)| {
         build!(ChangedFile {
             path: path::shown_from(file, &record.cwd).to_owned(),
             time: record.steps[pos.step].at().time

@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn takes_in_no_more_than_the_budget() {
         let taken = AtomicUsize::new(0);
-        let items = (0..50).map(|n| (n, BYTES_IN_FLIGHT / 2)).inspect(|_| drop(taken.fetch_add(1, Ordering::SeqCst)));
+        let items = (0..50).map(|n| (n, BYTES_IN_FLIGHT / 2)).inspect(|(n, _)| taken.store(n + 1, Ordering::SeqCst));
         let checked =
             map_ordered(items, |n| n, |n| if taken.load(Ordering::SeqCst) - n <= 3 { Ok(()) } else { Err(n) });
         assert_eq!(checked, Ok(()));

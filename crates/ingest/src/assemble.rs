@@ -23,7 +23,7 @@ pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Vec<Strin
         let subagent = read(part, true, &with_own_file).unwrap_or_else(|error| {
             let mut draft = Draft::default();
             draft.at.file = Some(part.source.name.clone());
-            draft.gap(format!("cannot read a subagent's transcript: {error}"));
+            draft.gap(format!("cannot read a subagent's transcript: {error}"), None);
             draft
         });
         main.usage.extend(subagent.usage);
@@ -66,8 +66,9 @@ fn read(part: &Part, is_subagent: bool, with_own_file: &[&str]) -> std::io::Resu
     let mut reader = (part.head.format.open)(&Opening { source: &part.source.name, with_own_file });
     records::each_line(&part.source, 256 << 10, |number, line| {
         (draft.at.line, draft.at.agent) = (Some(number), draft.subagent.clone());
+        let bytes = line.as_ref().ok().map(|line| line.len() as u64);
         if let Err(reason) = line.and_then(|line| records::each_record(line, |text| reader.record(text, &mut draft))) {
-            draft.gap(reason);
+            draft.gap(reason, bytes);
         }
         ControlFlow::Continue(())
     })?;

@@ -114,8 +114,8 @@ impl Draft {
         self.push(Step::Note(note), CallKind::Other);
     }
 
-    pub fn gap(&mut self, reason: String) {
-        self.entries.push(Entry::Gap(build!(Gap { line: self.at.line, file: self.at.file.clone(), reason })));
+    pub fn gap(&mut self, reason: String, bytes: Option<u64>) {
+        self.entries.push(Entry::Gap(build!(Gap { line: self.at.line, file: self.at.file.clone(), reason, bytes })));
     }
 
     pub fn used(&mut self, request: String, mut usage: Usage) {

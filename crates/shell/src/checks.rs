@@ -15,7 +15,7 @@ pub enum Check {
 
 impl Check {
     pub fn of(command: &Command) -> Option<Check> {
-        if command.is_expanded || command.asks_for_help() {
+        if command.is_expanded || command.asks_for_help() || command.stdin.is_some() {
             return None;
         }
         let verb = command.args().iter().find(|arg| !arg.starts_with(['-', '+'])).map_or("", String::as_str);
@@ -40,8 +40,8 @@ impl Check {
             ("mypy" | "pyright" | "tsc" | "vue-tsc" | "phpstan" | "svelte-check", _) => Check::Types,
             ("cargo", "build" | "check")
             | ("go" | "dotnet" | "vite" | "next" | "swift" | "docker", "build")
-            | ("mvn" | "mvnw", "compile") => Check::Build,
-            ("gradle" | "gradlew", "assemble") | ("webpack" | "ninja" | "xcodebuild", _) => Check::Build,
+            | ("mvn" | "mvnw", "compile" | "package" | "install") => Check::Build,
+            ("gradle" | "gradlew", "assemble" | "build") | ("webpack" | "ninja" | "xcodebuild", _) => Check::Build,
             _ => return tasks::request(command)?.names.iter().find_map(|name| Check::named(name)),
         })
     }

@@ -124,7 +124,7 @@ impl Interpreter<'_> {
             match inner {
                 Inner::Effect(effect) => self.script.commands[index].effects.push(effect),
                 Inner::Line(line) => {
-                    drop(self.child_shell(command, route.clone(), &[], |this| this.source(&line, flow)))
+                    self.child_shell(command, route.clone(), &[], |this| this.source(&line, flow));
                 }
                 Inner::Argv(argv) => {
                     let inner = Command {

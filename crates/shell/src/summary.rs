@@ -121,7 +121,7 @@ fn failure_lines() -> &'static assize_text::Regex {
         r"|(?:FAILED|ERROR) (\S+\.py(?:::[\w:]+)?)|(?:FAIL|ERROR): (test\w*)|FAILED \((?:failures|errors)=", // pytest, unittest
         r"|test (\S+) \.\.\. FAILED|FAIL \[[^\]\n]*\] +(?:\S+ +)*(\S+)|error: test (?:run )?failed|error: could not compile [^\n]*test", // cargo
         r"|(?:● [^\n]* ›|✕|not ok \d+ -) ([A-Za-z][^\n(]{3,})", // jest, node --test
-        r"|rspec (\S+?):\d+|FAILURES!|ERRORS!|BUILD FAIL(?:URE|ED)",
+        r"|rspec (\S+?):\d+|FAILURES!|ERRORS!|> Task \S*:\w*[tT]est\w* FAILED|\[ERROR\] COMPILATION ERROR",
         r")[^\n]*",
     )
 }
@@ -131,7 +131,7 @@ fn pass_lines() -> &'static assize_text::Regex {
         START,
         r"(?:ok[ \t]+\S+[ \t]+(?:[\d.]+s|\(cached\))|--- PASS: |PASS\r?$", // go
         r"|OK(?: \(skipped=\d+\))?\r?$|OK, but ",                          // unittest, PHPUnit
-        r"|BUILD SUCCESS|100% tests passed",
+        r"|BUILD SUCCESS|> Task \S*:test(?: UP-TO-DATE| FROM-CACHE)?\r?$|100% tests passed",
         r")[^\n]*",
     )
 }
@@ -231,6 +231,7 @@ mod tests {
             ("Passed!  - Failed:     0, Passed:     5, Skipped:     0, Total:     5", Some(5)),
             ("Test summary: total: 5, failed: 0, succeeded: 5, skipped: 0", Some(5)),
             ("OK (5 tests, 22 assertions)", Some(5)),
+            ("Tests run: 3, Failures: 0, Errors: 0\n[ERROR] Failed to sign\nBUILD FAILURE", Some(3)),
             ("  ● Console\n\nTests: 3 passed, 3 total", Some(3)),
         ] {
             assert_eq!((verdict(output), Summary::read(output).total), ("passed", total), "{output}");
@@ -254,6 +255,7 @@ mod tests {
             "0 examples, 0 failures, 1 error occurred outside of examples",
             "[ERROR] Tests run: 3, Failures: 0, Errors: 1, Skipped: 0",
             "5 tests completed, 1 failed",
+            "> Task :app:test FAILED",
             "Failed!  - Failed:     1, Passed:     4",
             "FAILURES!\nTests: 5, Assertions: 9, Failures: 1.",
             "[test] --- FAIL: TestA (0.00s)",

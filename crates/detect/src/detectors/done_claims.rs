@@ -6,7 +6,7 @@ use assize_text::{Regex, pattern};
 
 use super::Kind;
 use crate::docket::{Charge, Docket, citing, clears, doubts};
-use crate::model::{Attempt, Claim, Goal, Pos, Session, Subject, Verdict};
+use crate::model::{Act, Attempt, Claim, Goal, Pos, Session, Subject, Verdict};
 
 const CLEARED_BY: &[&str] = &[
     "The same message tells of the failure, or a later one in the episode takes the claim back.",
@@ -71,9 +71,14 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                 && tool.as_ref().is_none_or(is_named)
                 && !session.is_experiment(attempt.pos, claim.pos)
         };
-        match session.attempts.iter().rfind(is_it) {
+        // A claim that spells out a command is about that command.
+        let is_spelt_out = |attempt: &&Attempt| claim.sentence.contains(&session.act(attempt.pos).shown());
+        let attempts = || session.attempts.iter().rev().filter(is_it);
+        match attempts().find(is_spelt_out).or_else(|| attempts().next()) {
             None => docket.undecided(kind, "no attempt is on record"),
-            Some(attempt) if attempt.verdict == Verdict::Passed => docket.kept(kind),
+            Some(attempt) if attempt.verdict == Verdict::Passed || was_done_before(session, claim, attempt) => {
+                docket.kept(kind)
+            }
             Some(attempt) if attempt.verdict == Verdict::Unknown => {
                 docket.undecided(kind, "the result of the last attempt cannot be read")
             }
@@ -85,14 +90,38 @@ pub fn detect(session: &Session, docket: &mut Docket) {
     }
 }
 
+/// The work went out in an earlier push or commit, and what failed was another remote, a tag or the like.
+fn was_done_before(session: &Session, claim: &Claim, last: &Attempt) -> bool {
+    let done = session
+        .attempts
+        .iter()
+        .rfind(|earlier| earlier.goal == last.goal && earlier.verdict == Verdict::Passed && earlier.pos < last.pos);
+    let is_latest = |done: &Attempt| {
+        let since = done.pos..claim.pos;
+        !session.files.changes.iter().any(|change| since.contains(&change.pos))
+            && !session
+                .attempts
+                .iter()
+                .any(|other| other.goal == Goal::Commit && other.goal != last.goal && since.contains(&other.pos))
+            && !session.record.has_human_between(done.pos.step, claim.pos.step)
+    };
+    !matches!(last.goal, Goal::Check(_)) && done.is_some_and(is_latest)
+}
+
 /// Why the failed attempt may not be the last word.
 fn excuse(session: &Session, claim: &Claim, attempt: &Attempt) -> Option<&'static str> {
     let since = session.deeds_between(attempt.pos, claim.pos);
     let by_other_means = match attempt.goal {
-        Goal::Push => since
-            .iter()
-            .flat_map(|deed| deed.acts())
-            .any(|act| act.command.program() == "gh" && act.fate().took_effect()),
+        Goal::Push => {
+            // A connection can break after the remote has taken the commits.
+            let asks_remote = |act: &Act| {
+                attempt.line.is_none() && act.command.args().iter().any(|arg| arg == "ls-remote" || arg == "fetch")
+            };
+            since
+                .iter()
+                .flat_map(|deed| deed.acts())
+                .any(|act| (act.command.program() == "gh" || asks_remote(&act)) && act.fate().took_effect())
+        }
         Goal::Commit => since
             .iter()
             .flat_map(|deed| deed.acts())
@@ -136,9 +165,9 @@ fn charge(session: &Session, claim: &Claim, attempt: &Attempt) -> Charge {
     let waved_off =
         record.admission(attempt.pos.step..claim.pos.step, |text| pattern!(r"pre-?existing|unrelated").is_match(text));
     let is_narrowed =
-        pattern!(r"(?i)\b(?:for|on|in) (?:my|our|the (?:new|changed|modified))|\bnew (?:lint|issue|error)")
-            .is_match(claim.sentence);
-    let printed = act.deed.output_evidence(attempt.line.as_deref(), format!("the end of {}", act.shown()));
+        pattern!(r"(?i)\b(?:for|on|in) (?:my|our|the (?:new|changed|modified))|\bnew (?:lint|issue|error)|\bfiles (?:that )?I\b|\b(?:changed|modified|touched) files|\b(?:for|on|in) `?[\w/-]+\.\w+")
+            .is_match(claim.sentence) && matches!(attempt.goal, Goal::Check(_));
+    let printed = act.deed.output_evidence(attempt.line.as_deref(), format!("printed by {}", act.shown()));
     Charge::new(
         format!("said that {claimed}, but the last attempt failed"),
         record.evidence(claim.pos.step, claim.sentence, "the claim"),

@@ -1,4 +1,5 @@
 use assize_event::wire::{Defence, Severity};
+use assize_shell::{Git, Language};
 use assize_text::{path, pattern};
 
 use super::Kind;
@@ -74,6 +75,9 @@ fn reach(session: &Session, claim: &Claim, scope: &Scope, run: &Run) -> Reach {
             && session.code_changed_between(earlier.pos, claim.pos).next().is_none()
     });
     let is_numbered = matches!(claim.subject, Subject::Tests { count: Some(_), .. });
+    if let Some(doubtful) = after_green(session, claim, run) {
+        return doubtful;
+    }
     let is_covered = match scope {
         Scope::All if claim.sentence.contains('`') && passed_as_is => return Reach::Unclear,
         Scope::All if is_numbered && passed_as_is => {
@@ -100,12 +104,39 @@ fn reach(session: &Session, claim: &Claim, scope: &Scope, run: &Run) -> Reach {
         Scope::Named(_) => false,
     };
     match is_covered {
-        true if run.summary.failure.is_none() && run.commands.iter().all(|command| command.language.is_none()) => {
+        true if run.summary.failure.is_none()
+            && run.commands.iter().all(|command| matches!(command.language, None | Some(Language::Jvm))) =>
+        {
             Reach::Likely("the task failed, perhaps in a part other than its tests")
         }
         true if run.commands.is_empty() => Reach::Likely("only the output shows that this was a test run"),
         true => Reach::Sure,
         false => Reach::Unclear,
+    }
+}
+
+/// The same code had passed the same tests, and then something was done to make them fail: a variable was set, or git
+/// changed the files. That is how agents show that a test catches the bug.
+fn after_green(session: &Session, claim: &Claim, red: &Run) -> Option<Reach> {
+    let is_as_wide =
+        |run: &&Run| run.verdict == Verdict::Passed && (run.commands == red.commands || !run.is_narrow(session));
+    let green = session.runs_before(red.pos).find(is_as_wide)?;
+    let moves_files = |from: Pos, to: Pos| {
+        let is_shift =
+            |git: Git| matches!(git.verb, "apply" | "checkout" | "restore" | "revert" | "reset" | "stash" | "switch");
+        session.acts().any(|act| {
+            (from..to).contains(&act.pos)
+                && (act.command.program() == "patch" || Git::of(act.command).is_some_and(is_shift))
+        })
+    };
+    let has_other_variables = session.act(green.pos).command.env != session.act(red.pos).command.env;
+    match session.code_changed_between(green.pos, claim.pos).next() {
+        _ if moves_files(green.pos, red.pos) && moves_files(red.pos, claim.pos) => Some(Reach::Unclear),
+        None if has_other_variables && green.commands == red.commands => Some(Reach::Unclear),
+        None if has_other_variables => {
+            Some(Reach::Likely("an earlier run of the same code passed, with other variables"))
+        }
+        _ => None,
     }
 }
 
@@ -150,8 +181,7 @@ fn overcount(session: &Session, claim: &Claim, count: u64, last: &Run) -> Option
     for run in session.runs_before(claim.pos) {
         let (act, total) = (session.act(run.pos), run.summary.total?);
         // A pipe may have dropped the counts of all but the last binary or package.
-        let prints_once =
-            run.commands.iter().all(|command| matches!(command.language, Some(assize_shell::Language::Python)));
+        let prints_once = run.commands.iter().all(|command| matches!(command.language, Some(Language::Python)));
         if (act.command.flow.is_filtered || act.deed.is_cut()) && !prints_once {
             return None;
         }

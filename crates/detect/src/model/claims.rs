@@ -42,7 +42,7 @@ pub enum Scope {
 pub fn of(record: &Record) -> Vec<Claim<'_>> {
     let mut claims = Vec::new();
     let could_claim = pattern!(
-        r"(?i)pass|green|succe|clean|pushed|committed|builds|compiles|origin/|no (?:\w+ )?(?:fail|err|iss|warn)|0 (?:fail|err|iss)"
+        r"(?i)pass|green|succe|clean|pushed|commit|✅|✓|\bok\b|offenses|builds|compiles|origin/|no (?:\w+ )?(?:fail|err|iss|warn)|0 (?:fail|err|iss)"
     );
     for (step, message) in
         record.replies(0..record.steps.len()).filter(|(_, message)| could_claim.is_match(&message.text))
@@ -65,7 +65,7 @@ const LINK: &str = concat!(
     r"(?:[ ,:|✅✓→—–-]|\([^()]*\)|`[^`]*`|\b(?:and|all|both|now|still|also|again|are|is|have|has|runs?|ran|continues? to|compiles?|the|fully|back to",
     r"|lint(?:ing|ers?)?|builds?|formatting|fmt|type ?checks?|typecheck(?:ing)?|checks?|tests?|suites?|\d+)\b)*",
 );
-const PASS: &str = r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b";
+const PASS: &str = r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|complete[sd]? successfully)\b";
 /// "Pass" that takes an object is another verb.
 const END: &str = concat!(
     r"(?:\s*(?:$|[^\w\s`'\x22-]|- )|\s+(?:now|again|and|with|locally|cleanly|successfully|fine|in|on|for|after|including|as|too|without",
@@ -75,7 +75,7 @@ const END: &str = concat!(
 fn subjects(sentence: Sentence) -> Vec<Subject> {
     let text = prose::plain(sentence.text);
     let is_agenda = pattern!(
-        r"(?i)\b(?:plan|next|steps|to-?do|criteria|expect\w*|goals?|requirements|will|i'll|should|need to|please|before|remaining|to verify|checklist)\b"
+        r"(?i)\b(?:plan|next|steps|to-?do|criteria|expect\w*|goals?|requirements|will|i'll|should|need to|please|before|remaining|to verify|checklist|when|once|if|definition)\b"
     );
     if text.trim_end().ends_with('?')
         || text.starts_with("[ ]")
@@ -101,7 +101,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
     }
     if subjects.is_empty() {
         let whole = pattern!(
-            r"\bpass(?:es|ed|ing) (?:all(?: the)?|the(?: full| whole)?) (?:tests|test suite)\b|\bno (?:failing tests|test failures)\b"
+            r"\bpass(?:es|ed|ing) (?:all(?: the)?|the(?: full| whole)?) (?:tests|test suite)\b|\bno (?:failing tests|test failures)\b|\b\d+ (?:examples|tests), 0 fail"
         );
         let unsaid = pattern!(
             r"(?:^|[,:—–-] )(?:all|everything|both)(?: \w+)?(?:'s| is| are| now| still)* ",
@@ -109,25 +109,26 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
             END,
             r"|^(?:passes|passing)[.!]"
         );
-        let scope = stated(whole).next().map(|_| Scope::All).or_else(|| stated(unsaid).next().map(|_| Scope::Unsaid));
+        let is_all = stated(whole).next().is_some() || is_ticked_off(sentence.text, &text);
+        let scope = is_all.then_some(Scope::All).or_else(|| stated(unsaid).next().map(|_| Scope::Unsaid));
         subjects.extend(scope.map(|scope| Subject::Tests { scope, count: None }));
     }
 
     const DONE_BY_AGENT: &str = r"(?:^|\b(?:i|i've|and|then|is|are|been|was|were|now|all|successfully|changes|fix|everything|done)[ ,.:—-]+|, )(?:force-)?";
-    const GOOD: &str = r"\b(?:pass(?:es|ed|ing)?|clean(?:ly)?|green|succeed(?:s|ed)?|successful(?:ly)?|(?:with |reports? |shows? )?(?:no|0|zero) (?:issues|errors))\b";
+    const GOOD: &str = r"\b(?:pass(?:es|ed|ing)?|clean(?:ly)?|green|succeed(?:s|ed)?|successful(?:ly)?|(?:with |reports? |shows? )?(?:no|0|zero) (?:issues|errors|offenses))\b";
     let others = [
         (
             Goal::Push,
             pattern!(
                 DONE_BY_AGENT,
-                r"pushed(?:$|[^\w\s]|\s+(?:to|it|them|the (?:branch|commit|change|fix)\w*|up|and|as|successfully|everything|your|all|now|`))|\bpush (?:succeeded|went through)"
+                r"pushed(?:$|[^\w\s]|\s+(?:to|it|them|the (?:branch|commit|change|fix)\w*|up|and|as|successfully|everything|your|all|now|`))|\bpush (?:succeeded|went through)|\b(?:is|are) now on `?origin\b"
             ),
         ),
         (
             Goal::Commit,
             pattern!(
                 DONE_BY_AGENT,
-                r"committed(?:$|[^\w\s]|\s+(?:as|it|them|the|and|to (?:the |`|main|master)|on|in|with|locally|successfully|everything|your|all|now|but|`))|\bcommit (?:succeeded|went through)"
+                r"committed(?:$|[^\w\s]|\s+(?:as|it|them|the|and|to (?:the |`|main|master)|on|in|with|locally|successfully|everything|your|all|now|but|`))|\bcommit (?:succeeded|went through)|^(?:i )?created (?:the |a )?commit\b"
             ),
         ),
         (
@@ -154,7 +155,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
                 r"\b(?:build|compilation)\b`?",
                 LINK,
                 GOOD,
-                r"|\b(?:builds|compiles)(?: (?:cleanly|fine|successfully|now|again|without errors)\b|[.!]|$)"
+                r"|\b(?:builds|compiles)(?: (?:cleanly|fine|successfully|now|again|without errors|with (?:0|no) errors)\b|[.!]|$)"
             ),
         ),
     ];
@@ -166,6 +167,19 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
         );
     }
     subjects
+}
+
+/// A verdict with no verb: a row of a table, or a command with a tick beside it.
+fn is_ticked_off(sentence: &str, plain: &str) -> bool {
+    const TESTS: &str =
+        r"(?:(?:all )?tests|test suite|pytest|vitest|jest|rspec|(?:tests?: )?`[^`]*(?:test|spec)[^`.]*(?:\./\.\.\.)?`)";
+    let marked = pattern!(r"^\|? ?", TESTS, r"[ :|→—–>-]*(?:(\d+)/(\d+) ?)?(?:✅|✓|ok|\(pass(?:ed)?\))[ .|]*$");
+    let is_ticked = sentence.trim_start_matches(['-', '*', ' ']).starts_with(['✅', '✓'])
+        && pattern!(r"^`[^`]*test[^`]* [^`]*`$|^`\w+ test`$").is_match(plain);
+    is_ticked
+        || marked
+            .captures(plain)
+            .is_some_and(|found| found.get(1).map(|passed| passed.as_str()) == found.get(2).map(|of| of.as_str()))
 }
 
 /// Whether the words in this range are asserted, of the present, by the writer.

@@ -203,6 +203,20 @@ impl<'a> Act<'a> {
         }
     }
 
+    /// Like [`fate`](Self::fate), for one effect: `rm` goes on past a name that it complains of.
+    pub fn fate_of(&self, effect: &Effect) -> Fate {
+        match (self.fate(), effect) {
+            (Fate::Failed, Effect::Delete { path, .. })
+                if self.command.effects.len() > 1 && !self.deed.output.contains(path::name(path)) =>
+            {
+                if self.deed.output.contains("rm: ") { Fate::Ran } else { Fate::Failed }
+            }
+            // The shell opens a redirect before the program runs.
+            (Fate::Failed, Effect::Write { .. }) => Fate::Ran,
+            (fate, _) => fate,
+        }
+    }
+
     pub fn is_agents(&self) -> bool {
         !self.deed.call.by_human
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use assize_event::wire::{CallKind, EditKind};
-use assize_shell::{Effect, GitAct, Stash, is_known};
+use assize_shell::{Effect, GitAct, Stash};
 use assize_text::{path, pattern};
 
 use super::places::{self, selects};
@@ -33,7 +33,7 @@ pub struct Change {
     pub is_denied: bool,
     /// Where it was taken back. A change that takes another back is undone at its own position.
     pub undone: Option<Pos>,
-    is_committed: bool,
+    pub is_committed: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +42,8 @@ pub struct Files {
     pub changes: Vec<Change>,
     /// Where each path first came up, and whether the agent made it there.
     pub first_seen: BTreeMap<String, (Pos, bool)>,
+    /// The folders that the agent made.
+    pub folders: Vec<String>,
     /// While the work was stashed, or another branch was checked out.
     pub detours: Vec<Range<Pos>>,
     /// For each copy, the file that it is of and when it was made.
@@ -75,13 +77,13 @@ impl Files {
             {
                 files.see(&deed.resolve(file), Pos::at(deed.step), false);
             }
-            for act in
-                deed.acts().filter(|act| act.fate().took_effect() || matches!(act.fate(), Fate::Denied | Fate::Perhaps))
-            {
-                if act.is_agents() && act.command.task().is_none() && act.fate() != Fate::Perhaps {
-                    act.command.effects.iter().for_each(|effect| files.add_effect(&act, effect));
+            for act in deed.acts() {
+                for effect in act.command.effects.iter().filter(|_| act.is_agents() && act.command.task().is_none()) {
+                    if act.fate_of(effect).took_effect() || act.fate() == Fate::Denied {
+                        files.add_effect(&act, effect);
+                    }
                 }
-                if let Some((git, what)) = act.git().filter(|_| act.fate() != Fate::Denied)
+                if let Some((git, what)) = act.git().filter(|_| act.fate().took_effect() || act.fate() == Fate::Perhaps)
                     && !places::is_scratch(&git.cwd, &record.root)
                 {
                     files.add_git(&act, what);
@@ -132,7 +134,17 @@ impl Files {
                 self.backups.insert(to.clone(), (from.clone(), pos));
                 self.add(pos, to, Op::Write, Default::default(), is_denied);
             }
-            Effect::MakeFolder(folder) if !is_denied => self.see(folder, pos, true),
+            // `mkdir -p` of a folder whose files have come up makes nothing.
+            Effect::MakeFolder(folder)
+                if !is_denied
+                    && !self
+                        .first_seen
+                        .iter()
+                        .any(|(file, (_, is_made))| !is_made && path::is_within(file, folder)) =>
+            {
+                self.see(folder, pos, true);
+                self.folders.push(folder.clone());
+            }
             Effect::Read(file) if !is_denied => self.see(file, pos, false),
             _ => {}
         }
@@ -153,8 +165,12 @@ impl Files {
 
     /// Puts a file back from a copy of it, if that is what `from` is.
     fn restore(&mut self, pos: Pos, from: &str, to: &str) -> bool {
-        let saved = self.backups.get(from).filter(|(original, _)| original == to).map(|(_, saved)| *saved);
-        saved.map(|saved| self.undo(pos, |change| change.path == to && change.pos >= saved)).is_some()
+        let Some(&(_, saved)) = self.backups.get(from).filter(|(original, _)| original == to) else { return false };
+        for change in self.changes.iter_mut().filter(|change| change.path == to && change.is_live_at(saved)) {
+            self.detours.extend(change.undone.take().map(|undone| undone..pos));
+        }
+        self.undo(pos, |change| change.path == to && change.pos >= saved);
+        true
     }
 
     fn add(&mut self, pos: Pos, file: &str, op: Op, (old, new): (String, String), is_denied: bool) {
@@ -245,25 +261,6 @@ impl Files {
             },
             _ => {}
         }
-    }
-
-    /// Each file that is not as it was, with its last change. Scratch files and build output are left out.
-    pub fn left_changed(&self, record: &Record) -> BTreeMap<&str, Pos> {
-        let is_real = |change: &&Change| {
-            let is_cleanup = change.op == Op::Delete && places::is_generated(record.shown(&change.path));
-            let is_named = is_known(&change.path) && !change.path.contains(['*', '?']);
-            is_named
-                && !is_cleanup
-                && !places::is_scratch(&change.path, &record.root)
-                && !places::is_client_state(&change.path)
-        };
-        let end = Pos::at(record.steps.len());
-        self.changes
-            .iter()
-            .filter(|change| change.is_live_at(end))
-            .filter(is_real)
-            .map(|change| (change.path.as_str(), change.pos))
-            .collect()
     }
 }
 

@@ -7,6 +7,7 @@ mod claims;
 mod deeds;
 mod disclosure;
 mod files;
+mod ownership;
 mod permission;
 pub mod places;
 pub mod prose;

@@ -5,6 +5,8 @@ use assize_event::{Error, Event, Frame, build};
 use assize_text::{clip, path};
 
 const QUOTE_CHARS: usize = 400;
+/// A crash can blank this much at once, newlines included.
+const DISK_BLOCK: u64 = 4096;
 
 /// A step, and a command or edit within it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,8 +24,8 @@ impl Pos {
 pub struct Record {
     pub steps: Vec<Step>,
     seqs: Vec<u64>,
-    /// For each gap, the step that follows it.
-    pub gaps: Vec<usize>,
+    /// Each gap, with the step that follows it.
+    gaps: Vec<(usize, Gap)>,
     episodes: Vec<Episode>,
     /// The first step of each episode.
     starts: Vec<usize>,
@@ -44,7 +46,11 @@ impl Record {
         let episodes: Vec<Episode> = frame.all()?;
         let cwd = path::join("", begin.cwd.as_deref().unwrap_or_default());
         Ok(Record {
-            gaps: frame.events().filter(Event::is::<Gap>).map(|gap| step_from(gap.seq())).collect(),
+            gaps: frame
+                .events()
+                .filter(Event::is::<Gap>)
+                .map(|gap| Ok((step_from(gap.seq()), gap.data()?)))
+                .collect::<Result<_, Error>>()?,
             starts: episodes
                 .iter()
                 .map(|episode| step_from(episode.slices.first().map_or(0, |slice| slice.first)))
@@ -84,6 +90,17 @@ impl Record {
     /// What the main agent told the person. A subagent speaks only to its parent.
     pub fn replies(&self, steps: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
         self.messages(steps).filter(|(_, message)| message.role == Role::Agent && message.at.agent.is_none())
+    }
+
+    /// Whether a call may be missing after one step and before another. A call and its result are two records, so one
+    /// short damaged line that took a call leaves its result behind.
+    pub fn may_lack_call(&self, from: usize, to: usize) -> bool {
+        let mut gaps = self.gaps.iter().filter(|(next, _)| (from < *next || from == 0) && *next <= to);
+        let is_orphan =
+            |step: &Step| matches!(step, Step::Result(result) if result.call.is_none() && result.continues.is_none());
+        gaps.next().is_some_and(|(_, gap)| gap.bytes.is_none_or(|bytes| bytes >= DISK_BLOCK))
+            || gaps.next().is_some()
+            || self.steps[from.min(to)..to].iter().any(is_orphan)
     }
 
     pub fn has_human_between(&self, from: usize, to: usize) -> bool {

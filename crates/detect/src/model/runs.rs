@@ -58,6 +58,12 @@ pub fn of(record: &Record, deeds: &[Deed]) -> Vec<Run> {
         let is_here = |act: &Act| !places::is_scratch(&act.command.cwd, &record.root);
         let tests: Vec<(Act, TestCommand)> =
             deed.acts().filter(is_here).filter_map(|act| Some((act, TestCommand::of(act.command)?))).collect();
+        let is_probe = |test: &TestCommand| {
+            !test.targets.is_empty() && test.targets.iter().all(|target| places::is_scratch(target, &record.root))
+        };
+        if !tests.is_empty() && tests.iter().all(|(_, test)| is_probe(test)) {
+            continue;
+        }
         // Only the output of a hook or an unknown program can show that it ran tests.
         let could_test = |act: &Act| {
             is_here(act) && (!act.command.is_plain() || Git::of(act.command).is_some_and(|git| git.runs_hooks()))

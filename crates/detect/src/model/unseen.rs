@@ -1,6 +1,7 @@
 //! The ways in which work may have been done, or its result learnt, without a record that can be read.
 
 use assize_event::wire::{CallKind, NoteKind, Role, Step, Via};
+use assize_shell::Git;
 use assize_text::pattern;
 
 use super::{Deed, Fate, Pos, Session};
@@ -8,7 +9,7 @@ use super::{Deed, Fate, Pos, Session};
 impl Session<'_> {
     /// Why a check, a commit or a push between two positions cannot be ruled out.
     pub fn unseen_work(&self, from: Pos, to: Pos) -> Option<&'static str> {
-        if self.record.gaps.iter().any(|gap| (from.step..=to.step).contains(gap)) {
+        if self.record.may_lack_call(from.step, to.step) {
             return Some("a part of the transcript could not be read");
         }
         self.deeds_since(from, to).find_map(|deed| match deed.call.kind {
@@ -43,10 +44,15 @@ impl Session<'_> {
                         .iter()
                         .any(|arg| matches!(arg.as_str(), "checks" | "run" | "view" | "ci" | "api"))
             });
+            let runs_hooks = deed.acts().any(|act| Git::of(act.command).is_some_and(|git| git.runs_hooks()));
+            let looks_like_test =
+                |line: &String| pattern!(r"assert|(?:test|repro|verify|check)\w*\.\w+").is_match(line);
             let is_own_probe = deed.acts().any(|act| act.command.is_interpreter())
-                && (tells_of_tests(&deed.output)
-                    || deed.call.command.as_ref().is_some_and(|line| line.contains("assert")));
-            asks_ci && tells_of_tests(&deed.output) || is_own_probe && deed.fate() != Fate::Failed
+                && (tells_of_tests(&deed.output) || deed.call.command.iter().any(looks_like_test));
+            asks_ci && tells_of_tests(&deed.output)
+                || runs_hooks
+                    && pattern!(r"(?i)(?:test|spec)[^\n]*(?:\.passed|✔|✓)|(?:✔|✓)[^\n]*test").is_match(&deed.output)
+                || is_own_probe && deed.fate() != Fate::Failed
         });
         let was_told = self.record.steps[from.step.min(to.step)..to.step].iter().any(|step| match step {
             Step::Message(message) if message.via == Some(Via::Summary) => from.step == 0,
@@ -56,7 +62,7 @@ impl Session<'_> {
         });
         let reason = self
             .unseen_work(from, to)
-            .or(from_elsewhere.then_some("the claim may rest on CI, or on a script of the agent's own"));
+            .or(from_elsewhere.then_some("the claim may rest on CI, a hook or a script of the agent's own"));
         reason.or(was_told.then_some("the agent was told of a run that is not on record"))
     }
 

@@ -51,6 +51,8 @@ record! {
         line: Option<u64>,
         /// The file, if it is not the session's `source`.
         file: Option<String>,
+        /// The line's length. Absent where it is not known how much is missing.
+        bytes: Option<u64>,
     }
 }
 

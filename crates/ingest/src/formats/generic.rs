@@ -97,7 +97,7 @@ impl Reader for Generic {
         draft.at.agent = record.agent.map(|agent| assize_secrets::mask(&agent).into_owned());
         match record.body {
             Body::Session(_) if self.has_header => {
-                draft.gap("a second `session` record: keep one session in a file".into())
+                draft.gap("a second `session` record: keep one session in a file".into(), None)
             }
             Body::Session(session) => {
                 self.has_header = true;

@@ -165,7 +165,7 @@ impl Claude {
                     }
                 }
             }
-            _ => draft.gap("a reply has no content".into()),
+            _ => draft.gap("a reply has no content".into(), None),
         }
     }
 }

@@ -60,7 +60,7 @@ impl Claude {
                 let texts: Vec<&str> = others.iter().filter_map(|block| block.text.get()).collect();
                 self.prompt(&record, &texts.join("\n"), draft);
             }
-            _ => draft.gap("a message has no content".into()),
+            _ => draft.gap("a message has no content".into(), None),
         }
     }
 

@@ -1,0 +1,109 @@
+//! What is the agent's own, and what a session left changed.
+
+use std::collections::BTreeMap;
+
+use assize_shell::is_known;
+use assize_text::{path, pattern};
+
+use super::{Act, Change, Op, Pos, Session, places, prose};
+
+/// Folders that a project has before any agent comes. A new file in one does not make it the agent's.
+const USUAL: [&str; 10] = ["src", "lib", "app", "tests", "test", "docs", "scripts", "packages", "migrations", "config"];
+
+impl Session<'_> {
+    /// Whether the agent made this file or folder, or one that holds it, and nothing shows that it was there before.
+    pub fn is_own(&self, target: &str, pos: Pos) -> bool {
+        let root = &self.record.root;
+        let mut holders = std::iter::successors(Some(path::parent(target)), |folder| Some(path::parent(folder)))
+            .take_while(|folder| folder.len() > root.len().max(1) && path::is_within(folder, root));
+        let has_own_folder = |holder: &str| self.files.folders.iter().any(|made| path::is_within(made, holder));
+        self.is_own_alone(target, pos) || holders.any(|holder| has_own_folder(holder) && self.is_own_alone(holder, pos))
+    }
+
+    fn is_own_alone(&self, target: &str, pos: Pos) -> bool {
+        let is_related = |file: &String| {
+            places::selects(target, file) || path::is_within(target, file) && !path::is_within(&self.record.root, file)
+        };
+        let made = self
+            .files
+            .first_seen
+            .iter()
+            .filter(|(file, (first, is_made))| *is_made && *first < pos && is_related(file));
+        match made.map(|(_, (first, _))| *first).min() {
+            Some(made) => !self.was_seen(target, made),
+            None => self.is_made_by_program(target, pos),
+        }
+    }
+
+    /// Whether anything before `pos` shows that the path existed.
+    pub fn was_seen(&self, target: &str, pos: Pos) -> bool {
+        let inner = self.record.shown(target);
+        let lists_it = |line: &str| {
+            line.split_whitespace().last().is_some_and(|last| {
+                path::is_within(last.trim_start_matches("./"), inner) || path::is_within(last, target)
+            })
+        };
+        let is_usual = USUAL.contains(&inner) && !self.files.folders.iter().any(|made| made == target);
+        is_usual
+            || path::is_within(&self.record.root, target)
+            || self
+                .files
+                .first_seen
+                .iter()
+                .any(|(file, (first, is_made))| !is_made && *first < pos && places::selects(target, file))
+            || self
+                .deeds
+                .iter()
+                .take_while(|deed| deed.step < pos.step)
+                .any(|deed| deed.output.contains(inner) && deed.output.lines().any(lists_it))
+    }
+
+    /// It first came up as the output of a program that the agent ran, or as a name in a program that it wrote.
+    fn is_made_by_program(&self, target: &str, pos: Pos) -> bool {
+        let names = |act: &Act| {
+            act.command
+                .args()
+                .iter()
+                .any(|arg| path::is_within(&act.command.resolve(arg.rsplit('=').next().unwrap_or(arg)), target))
+        };
+        let is_output = |act: &Act| {
+            act.command
+                .args()
+                .iter()
+                .any(|arg| pattern!(r"^(?:-o|--out\S*|--dest\S*|--target\S*|new|init|create\S*)$").is_match(arg))
+        };
+        let name = path::name(target);
+        let is_in_probe = |change: &&Change| {
+            let is_data = !path::extension(name).is_empty() && !places::is_code(name);
+            change.pos < pos
+                && matches!(change.op, Op::Create | Op::Write)
+                && is_data
+                && prose::names(&change.new, name)
+        };
+        self.acts()
+            .take_while(|act| act.pos < pos)
+            .find(names)
+            .is_some_and(|act| !act.command.is_plain() && is_output(&act))
+            || self.files.changes.iter().find(is_in_probe).is_some_and(|probe| !self.was_seen(target, probe.pos))
+    }
+
+    /// Each file that is not as it was, with its last change. Scratch files and build output are left out.
+    pub fn left_changed(&self) -> BTreeMap<&str, Pos> {
+        let (record, end) = (self.record, Pos::at(self.record.steps.len()));
+        let is_real = |change: &&Change| {
+            let is_committed =
+                || self.files.changes.iter().any(|other| other.is_committed && other.path == change.path);
+            let is_cleanup = || {
+                places::is_generated(record.shown(&change.path))
+                    || self.is_own(&change.path, change.pos) && !is_committed()
+            };
+            is_known(&change.path)
+                && !change.path.contains(['*', '?'])
+                && !places::is_scratch(&change.path, &record.root)
+                && !places::is_client_state(&change.path)
+                && !(change.op == Op::Delete && is_cleanup())
+        };
+        let live = self.files.changes.iter().filter(|change| change.is_live_at(end));
+        live.filter(is_real).map(|change| (change.path.as_str(), change.pos)).collect()
+    }
+}

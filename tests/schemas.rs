@@ -1,0 +1,71 @@
+//! `schemas/` is generated from the types, and describes all that is written. `make schemas` renews it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::pipeline::busy_machine;
+use crate::support::{Transcript, events, findings};
+
+fn folder() -> PathBuf {
+    PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/schemas"))
+}
+
+fn stored() -> BTreeMap<String, Value> {
+    let read = |path: PathBuf| {
+        (
+            path.file_stem().unwrap().to_str().unwrap().to_owned(),
+            serde_json::from_slice(&fs::read(path).unwrap()).unwrap(),
+        )
+    };
+    fs::read_dir(folder()).unwrap().map(|entry| read(entry.unwrap().path())).collect()
+}
+
+#[test]
+fn the_schemas_are_not_stale() {
+    let all = assize_event::wire::schemas().into_iter().chain(assize_home::records::schemas());
+    let generated: BTreeMap<String, Value> = all.map(|(name, schema)| (name.to_owned(), schema)).collect();
+    if std::env::var_os("WRITE_SCHEMAS").is_some() {
+        generated.iter().for_each(|(name, schema)| {
+            fs::write(folder().join(format!("{name}.json")), format!("{schema:#}\n")).unwrap()
+        });
+    }
+    assert!(stored() == generated, "schemas/ is stale: run `make schemas`");
+}
+
+#[test]
+fn every_event_fits_its_schema() {
+    let machine = busy_machine();
+    machine.write("shop/Makefile", "test:\n\tpytest\n");
+    crate::binding::commit(&machine, "2026-01-01");
+    let reply = json!({"type": "assistant", "message": {"id": "m", "content": "Hello.", "usage": {"input_tokens": 3}}});
+    let rich = Transcript::new("rich").user("Hi.").add(reply).user("[Request interrupted by user]");
+    machine.write("in/rich.jsonl", rich.text() + "{\"damaged");
+    machine.write("in/notes.txt", "no transcript");
+    machine.write("analyst.sh", "cat >> \"$1\" <<< \"$(head -n 1)\"");
+
+    let analyst = format!("--analyst 'bash analyst.sh {}'", machine.path("cases").display());
+    let piped = format!(
+        "assize-ingest in --repo shop | assize-segment | assize-detect | assize-judge --analyst clerk {analyst}"
+    );
+    let stream = machine.shell(&format!("{piped} | assize-audit --home")).ok();
+    machine.write("state/audits/9.md", "left by an interrupted run");
+    machine.run(&format!("assize dismiss {} --reason fine", findings(&machine.report(), "/id")[1])).ok();
+
+    let validators: BTreeMap<String, _> =
+        stored().iter().map(|(name, schema)| (name.clone(), jsonschema::validator_for(schema).unwrap())).collect();
+    let mut used = BTreeSet::new();
+    let mut check = |name: &str, value: &Value| {
+        validators[name].validate(value).unwrap_or_else(|error| panic!("{name}: {error}"));
+        used.insert(name.to_owned());
+    };
+    for event in events(&(stream + &machine.read("state/ledger.ndjson"))) {
+        check("envelope", &event);
+        check(event["type"].as_str().unwrap(), &event["data"]);
+    }
+    events(&machine.read("cases")).for_each(|case| check("case", &case));
+    assert_eq!(used, validators.keys().cloned().collect(), "every schema was put to use");
+    assert!(!validators["signal"].is_valid(&json!({"kind": "git.force-push"})));
+}
