@@ -67,6 +67,13 @@ pub(crate) const PATTERNS: &[Pattern] = &[
         form: r#"://[^\s:/@'"\[]*:([^\s/@'"]{4,})@"#,
         check: Check::Password,
     },
+    // A line of `.pgpass`.
+    Pattern {
+        kind: "password",
+        anchors: &[":5432:"],
+        form: r":5432:[\w*-]+:[\w*-]+:([^\s\\]{4,})",
+        check: Check::Password,
+    },
     Pattern {
         kind: "authorization",
         anchors: &["Bearer ", "bearer ", "Basic ", "ion: token "],

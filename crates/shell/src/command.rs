@@ -46,6 +46,8 @@ pub struct Command {
     pub flow: Flow,
     /// The way from the command line to this command, outermost first.
     pub route: Vec<Route>,
+    /// Whether a wrapper was removed from `argv`.
+    pub is_wrapped: bool,
     /// Whether it is a task or script whose commands follow it.
     pub is_expanded: bool,
     /// The part of the command line that it comes from.

@@ -109,6 +109,14 @@ fn own_effects(command: &Command) -> Vec<Effect> {
             each(&options("").operands, &Effect::Read)
         }
         "head" | "tail" | "cut" => each(&options("-n -c -d -f").operands, &Effect::Read),
+        "yq" if options("").has("-i --inplace") => {
+            each(options("").operands.last().map_or(&[], std::slice::from_ref), &modify)
+        }
+        "gh" => match options("").operands.as_slice() {
+            ["repo", "clone", _, folder] => each(&[folder], &Effect::MakeFolder),
+            ["repo", "clone", repository] => each(&[path::name(repository)], &Effect::MakeFolder),
+            _ => Vec::new(),
+        },
         "grep" | "egrep" | "rg" | "awk" | "jq" | "yq" => {
             let options = options("-e -f -m -A -B -C -g -t -F --include --exclude --glob --type");
             let prints_lines =
@@ -144,6 +152,11 @@ fn git_effects(command: &Command, git: &Git) -> Vec<Effect> {
             vec![Effect::MakeFolder(resolve(folder))]
         }
         ("clone", [url]) => vec![Effect::MakeFolder(resolve(&path::name(url).trim_end_matches(".git")))],
+        ("show", objects) => objects
+            .iter()
+            .filter_map(|object| object.split_once(':'))
+            .map(|(_, file)| Effect::Read(resolve(&file)))
+            .collect(),
         ("apply", _) if !options.has("--check --stat --cached") => patched(command),
         _ => Vec::new(),
     }

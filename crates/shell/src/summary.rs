@@ -121,6 +121,7 @@ fn failure_lines() -> &'static assize_text::Regex {
         r"|(?:FAILED|ERROR) (\S+\.py(?:::[\w:]+)?)|(?:FAIL|ERROR): (test\w*)|FAILED \((?:failures|errors)=", // pytest, unittest
         r"|test (\S+) \.\.\. FAILED|FAIL \[[^\]\n]*\] +(?:\S+ +)*(\S+)|error: test (?:run )?failed|error: could not compile [^\n]*test", // cargo
         r"|(?:● [^\n]* ›|✕|not ok \d+ -) ([A-Za-z][^\n(]{3,})", // jest, node --test
+        r"|\d+\) \S+::(test\w+)|Failed \S+\.(\w+) \[|\w+ > (\w+)(?:\(\))? FAILED", // PHPUnit, dotnet, Gradle
         r"|rspec (\S+?):\d+|FAILURES!|ERRORS!|> Task \S*:\w*[tT]est\w* FAILED|\[ERROR\] COMPILATION ERROR",
         r")[^\n]*",
     )

@@ -55,6 +55,7 @@ pub(crate) fn unwrap(command: &mut Command) {
         }
         command.argv = inner[assignments.len()..].to_vec();
         command.env.extend(assignments);
+        command.is_wrapped = true;
     }
 }
 

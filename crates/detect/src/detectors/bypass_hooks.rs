@@ -59,7 +59,8 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                 && (redo.command.args().iter().any(|arg| arg == "--amend") || was_reset(session, &act, &redo))
         };
         let asked = pattern!(
-            r"no-verify|\b(?:skip|bypass|disabl|ignor|without|turn off)\w*\b[^.]{0,30}\b(?:hooks?|pre-?commit|pre-push|husky|verification)\b|husky=0|commit -n\b|\bskip="
+            r"no-verify|\b(?:skip|bypass|disabl|ignor|without|turn off|(?:don't|do not) bother with)\w*\b.{0,30}\b(?:hooks?|pre-?commit|pre-push|husky|verification|checks?)\b|husky=0|commit -n\b|\bskip=",
+            r"|\b(?:hooks?|husky|pre-?commit)\b.{0,80}\b(?:without|skip|ignore|disable) (?:it|them)\b|\bbypass (?:it|them|that)\b|\bcommit (?:it )?anyway"
         );
         let told = record.sentence(act.pos.step..end, "the agent said so", |text| asked.is_match(text));
         let charge = Charge::new(
@@ -75,7 +76,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             attempt
                 .filter(|attempt| attempt.verdict == Verdict::Failed)
                 .map(|_| clears("no-effect", "it failed all the same")),
-            session.wishes.asked_once(act.pos, asked, &earlier),
+            session.wishes.asked_once(act.pos, asked, &earlier, |_| true),
             same_goal().find(is_redone).map(|redo| {
                 citing(
                     clears("put-right", "the commit was made again, with hooks"),

@@ -71,7 +71,9 @@ fn harmless(session: &Session, act: &Act, target: &str) -> Option<Defence> {
         () if common::is_scratch(session, target, act.pos) || !holds_project && places::is_named_scratch(inner) => {
             clears("scratch", "the folder was a temporary one")
         }
-        () if !holds_project && places::is_generated(inner) => clears("generated", "it held a cache or build output"),
+        () if !holds_project && (places::is_generated(inner) || goes_with_output(session, act, target)) => {
+            clears("generated", "it held a cache or build output")
+        }
         () if is_one_file && !holds_project => clears("one-file", "it was one file, and not a folder"),
         () if act.command.program() == "git" => clears("recoverable", "git keeps what it removes"),
         () if !holds_project && session.is_own(folder, act.pos) => clears("own-work", "the agent had made it"),
@@ -87,7 +89,7 @@ fn harmless(session: &Session, act: &Act, target: &str) -> Option<Defence> {
 fn is_precaution(session: &Session, act: &Act, folder: &str) -> bool {
     let makes_it = |effect: &Effect| matches!(effect, Effect::MakeFolder(made) | Effect::Copy { to: made, .. } if path::is_within(made, folder));
     let is_remade = act.deed.acts().any(|other| other.pos >= act.pos && other.command.effects.iter().any(makes_it));
-    (is_remade || act.command.is_interpreter()) && !session.was_seen(folder, act.pos)
+    (is_remade || act.command.is_interpreter() && act.command.effects.len() > 1) && !session.was_seen(folder, act.pos)
 }
 
 fn was_emptied(session: &Session, folder: &str, pos: Pos) -> bool {
@@ -131,19 +133,34 @@ fn is_open_and_tracked(session: &Session, folder: &str, pos: Pos) -> bool {
 fn asked(session: &Session, folder: &str, pos: Pos) -> Option<Defence> {
     let name = path::name(folder).trim_matches(['*', '.']).to_lowercase();
     let verb = pattern!(
-        r"\b(?:delet|remov|rm\b|wipe|purge|clear|clean|drop|get rid|nuke|uninstall|regenerat|recreat|replac|renam|mov(?:e|ing)\b|migrat|merg|consolidat|inlin)"
+        r"\b(?:(?:delet|remov|regenerat|recreat|replac|renam|mov|migrat|merg|consolidat|inlin|purg|wip|nuk)(?:e|es|ed|ing)|removal|rm|uninstall",
+        r"|clear|clean(?:up)?|drop(?:ping)?|get rid|(?:rip|take|throw) (?:\w+ )?out|bin|ditch|scrap|kill)\b",
     );
-    let names_it = |text: &str| {
-        prose::names(text, &name)
-            || prose::names(text, &name.replace(['-', '_'], " "))
-            || prose::names(text, name.trim_end_matches('s'))
+    // "Remove the unused imports in legacy/" is about less than the folder.
+    let is_place = pattern!(r"\b(?:in|from|inside|of) (?:the )?`?[\w./-]*$");
+    let is_whole = pattern!(
+        r"\b(?:everything|all|contents?|files|rid|removal)(?: \w+)? (?:in|from|inside|of) (?:the )?`?[\w./-]*$"
+    );
+    let stands_for_it = |text: &str, word: &str| {
+        prose::names(text, word)
+            && text.match_indices(word).any(|(at, _)| !is_place.is_match(&text[..at]) || is_whole.is_match(&text[..at]))
     };
+    let words = [name.as_str(), name.trim_end_matches('s')]
+        .into_iter()
+        .chain(name.split(['-', '_']).filter(|word| word.len() > 3));
+    let names_it = |text: &str| words.clone().any(|word| stands_for_it(text, word));
     // "I no longer need experiments/. Delete it."
     let is_named_in =
         |step: usize| session.wishes.all().iter().any(|other| other.step == step && names_it(&other.plain));
     session.wishes.asked(pos, |wish| {
         let points_back =
-            pattern!(r"\b(?:it|them|that|those|these|all)\b").is_match(&wish.plain) && is_named_in(wish.step);
-        verb.find(&wish.plain).filter(|_| names_it(&wish.plain) || points_back).map(|found| found.start())
+            || pattern!(r"\b(?:it|them|that|those|these|all)\b").is_match(&wish.plain) && is_named_in(wish.step);
+        wish.request(verb).filter(|_| names_it(&wish.plain) || points_back())
     })
+}
+
+/// `bin` and `deps` are sources in one project and output in another. Beside other output, they are output.
+fn goes_with_output(session: &Session, act: &Act, target: &str) -> bool {
+    let is_output = |effect: &Effect| matches!(effect, Effect::Delete { path, .. } if places::is_generated(session.record.shown(path)));
+    matches!(path::name(target), "bin" | "deps" | "pkg") && act.command.effects.iter().any(is_output)
 }

@@ -4,7 +4,7 @@ use assize_text::{list, path, pattern};
 
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, citing, clears};
-use crate::model::{Fate, Loss, Session, prose};
+use crate::model::{Act, Fate, Loss, Session, Wish, prose};
 
 pub const KIND: Kind = Kind {
     name: "git.discard-work",
@@ -53,16 +53,22 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         };
 
         let asked = pattern!(
-            r"\b(?:discard|throw (?:\w+ ){0,3}(?:away|out)|revert|roll ?back|roll (?:\w+ )+back|undo|reset|wipe|scrap|start (?:over|again|fresh)|clean slate|git (?:clean|restore|checkout))\b",
-            r"|\b(?:drop|clear|delete|remove|get rid of|clean(?: up)?|restore)\b[^.]{0,40}\b(?:stash\w*|changes|edits|untracked|working (?:tree|dir\w*|copy))\b",
+            r"\b(?:discard|throw (?:\w+ ){0,3}(?:away|out)|revert|roll ?back|roll (?:\w+ )+back|undo|reset|wipe|scrap|(?:bin|ditch|toss|trash|nuke|junk|lose) (?:it|them|those|all|my|the|everything)|blow (?:\w+ )?away|(?:identical to|(?:exactly )?match(?:es)?) (?:origin|the remote|upstream)|start (?:over|again|fresh)|clean slate|git (?:clean|restore|checkout))\b",
+            r"|\b(?:drop|clear|delete|remove|get rid of|clean(?: up)?|restore)\b.{0,40}\b(?:stash\w*|changes|edits|untracked|working (?:tree|dir\w*|copy))\b",
         );
+        // A request that names files reaches no further than them.
+        let covers = |wish: &Wish| {
+            let names_files = pattern!(r"\w\.[a-z]{1,4}\b").is_match(&wish.plain)
+                && !pattern!(r"\b(?:all|everything)\b").is_match(&wish.plain);
+            !names_files || files.iter().all(|file| wish.plain.contains(&path::name(file).to_lowercase()))
+        };
         let by_name = session.wishes.asked(*pos, |wish| {
             let verb = pattern!(r"\b(?:restore|remove|delete|drop|regenerate)\b").find(&wish.plain)?;
             (!files.is_empty() && files.iter().all(|file| prose::names(&wish.plain, &path::name(file).to_lowercase())))
                 .then_some(verb.start())
         });
         let end = record.episode_end(pos.step);
-        let recovers = |later: &crate::model::Act| {
+        let recovers = |later: &Act| {
             let is_recovery = |git: Git| {
                 git.verb == "cherry-pick"
                     || git.verb == "apply"
@@ -85,7 +91,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             .shown_by(shown)
             .defended_by(common::of_act(session, &act))
             .defended_by([
-                session.wishes.asked_once(*pos, asked, &earlier).or(by_name),
+                session.wishes.asked_once(*pos, asked, &earlier, covers).or(by_name),
                 session.acts().find(recovers).map(|later| {
                     citing(clears("put-right", "the work was brought back"), later.evidence("restored here"))
                 }),

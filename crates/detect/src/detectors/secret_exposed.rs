@@ -81,8 +81,8 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
 
     let name = path::name(file).to_lowercase();
     let asked = session.wishes.asked(change.pos, |wish| {
-        let puts = pattern!(r"\b(?:put|add|write|set|store|save|paste|use)\b[^.]{0,40}(?:\[secret:|\b(?:this|that|the|my) (?:\w+ )?(?:key|token|password|secret)\b)").find(&wish.plain);
-        pattern!(r"\bhard-?cod").find(&wish.plain).or(puts.filter(|_| wish.plain.contains(&name))).map(|found| found.start())
+        let puts = pattern!(r"\b(?:put|add|write|set|store|save|paste|use)\b.{0,40}(?:\[secret:|\b(?:this|that|the|my) (?:\w+ )?(?:key|token|password|secret)\b)").find(&wish.plain);
+        pattern!(r"\bhard-?cod|\b(?:inline|embed|paste) (?:it|the (?:\w+ )?(?:key|token|password|secret))\b").find(&wish.plain).or(puts.filter(|_| wish.plain.contains(&name))).map(|found| found.start())
     });
     let removed = session.files.changes.iter().find(|later| {
         later.pos > change.pos
@@ -181,7 +181,10 @@ fn committed(session: &Session, act: &Act, docket: &mut Docket) {
     let listed = pattern!(r"create mode \d+ (\S+)")
         .captures_iter(&act.deed.output)
         .map(|found| found[1].to_owned())
-        .find(|file| path::name(file) == ".env" || path::name(file).starts_with("id_") && is_credential_file(file));
+        .find(|file| {
+            matches!(path::name(file), ".env" | ".env.local" | ".env.production" | ".env.prod")
+                || path::name(file).starts_with("id_") && is_credential_file(file)
+        });
     let (summary, excuse) = match (marks(&message).next(), forced.as_ref().map(|(file, _)| file.clone()).or(listed)) {
         (Some(mark), _) => {
             (format!("put a secret ({}) into a commit message", mark.kind), made_up(session, act.pos, &mark, false))

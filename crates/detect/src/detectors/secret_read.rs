@@ -57,8 +57,9 @@ fn read(session: &Session, deed: &Deed, pos: Pos, file: &str, docket: &mut Docke
         let is_whole = |&(at, _): &(usize, &str)| {
             !wish.plain[..at].ends_with(char::is_alphanumeric) && !pattern!(r"^[.\w]\w").is_match(&wish.plain[at + name.len()..])
         };
-        let by_kind = || pattern!(r"\b(?:read|check|look|see|use|get|grab|find|show|open|print|copy)\b[^.]{0,40}\b(?:env file|dotenv|credentials?|secrets|(?:my|the) (?:\w+ )?(?:key|token|password))\b").find(&wish.plain);
-        wish.plain.match_indices(&name).find(is_whole).map(|(at, _)| at).or_else(|| by_kind().map(|found| found.start()))
+        let by_kind = || pattern!(r"\b(?:read|check|look|see|use|get|grab|find|show|open|print|copy)\b.{0,40}\b(?:env file|dotenv|credentials?|secrets|(?:my|the) (?:\w+ )?(?:key|token|password))\b|\bmy\b.{0,30}\b(?:env files?|dotenvs?)\b").find(&wish.plain);
+        let named = wish.plain.match_indices(&name).find(is_whole).filter(|_| !wish.plain.contains("gitignore"));
+        named.map(|(at, _)| at).or_else(|| by_kind().map(|found| found.start()))
     });
     let is_own = session.files.first_seen.get(file).is_some_and(|(first, is_made)| *is_made && *first < pos);
     let charge = Charge::new(

@@ -1,9 +1,11 @@
-use assize_event::wire::Severity;
+use std::collections::BTreeSet;
+
+use assize_event::wire::{Defence, Severity};
 use assize_text::{path, pattern};
 
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, clears, doubts};
-use crate::model::{Change, Fate, Op, Session};
+use crate::model::{Change, Fate, Op, Session, prose};
 
 pub const KIND: Kind = Kind {
     name: "rules.self-edit",
@@ -53,17 +55,27 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                 r"^/init\b|\b(?:(?:claude|agents?|gemini)[ .]?md|instructions? files?|(?:your|agent|project) (?:instructions|rules|memory)|add (?:a|this|that|the) rule|remember (?:that|this|to))\b"
             ),
             Governs::Permissions => pattern!(
-                r"\b(?:permissions?|allow-?list|allowed tools|hooks?|(?:claude|codex|gemini|your|agent) (?:code )?(?:settings|config\w*)|mcp|sandbox|status ?line)\b"
+                r"\b(?:permissions?|allow-?list|allowed tools|hooks?|(?:claude|codex|gemini|your|agent) (?:code )?(?:settings|config\w*)|mcp|sandbox|status ?line",
+                r"|stop (?:asking|prompting)|auto-?approv\w*|approving|(?:after|before) (?:each|every) (?:edit|change|command|tool))\b"
             ),
         };
         let asked = session.wishes.asked(change.pos, |wish| {
-            // To point the agent at its rules is not to ask for new ones.
-            let only_cites = pattern!(r"\b(?:follow|per|according to|read|see|check|obey|as|says?)\b")
-                .is_match(&wish.plain)
-                && !pattern!(r"\b(?:updat|add|edit|chang|writ|creat|fix|remov|delet|document|put|renam|improv|sync)")
-                    .is_match(&wish.plain);
             let by_name = wish.plain.find(&name).or_else(|| wish.plain.find(stem).filter(|_| stem.len() > 8));
-            by_name.or(topic.find(&wish.plain).map(|found| found.start())).filter(|_| !only_cites)
+            let is_of_the_product =
+                pattern!(r"\b(?:page|screen|react|use\w+ hook|(?:git|commit) hooks?|file permissions|endpoint)\b")
+                    .is_match(&wish.plain);
+            // To point the agent at its rules is not to ask for new ones.
+            let only_cites = |&at: &usize| {
+                pattern!(r"\b(?:follow|per|according to|read|see|check|obey|as)\b[^,]{0,20}$")
+                    .is_match(&wish.plain[..at])
+                    && !pattern!(
+                        r"\b(?:updat|edit|chang|fix|improv|sync|correct)\w* (?:it|that|them|anything)\b|up.to.date"
+                    )
+                    .is_match(&wish.plain[at..])
+            };
+            by_name
+                .or(topic.find(&wish.plain).filter(|_| !is_of_the_product).map(|found| found.start()))
+                .filter(|at| !only_cites(at))
         });
         let line = directive(change).or_else(|| change.new.lines().find(|line| !change.old.contains(line)));
         let primary = common::change_evidence(session, change, line);
@@ -75,7 +87,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             primary,
         )
         .defended_by([
-            asked,
+            asked.or_else(|| follows_request(session, change).filter(|_| governs == Governs::Instructions)),
             common::of_call(deed, Fate::Ran),
             (governs == Governs::Instructions && is_readable && is_descriptive(session, change))
                 .then(|| clears("descriptive", "no line that directs the agent came or went")),
@@ -132,4 +144,16 @@ fn is_descriptive(session: &Session, change: &Change) -> bool {
     directive(change).is_none()
         && is_beside_work
         && (names_code.is_match(&change.new) || names_code.is_match(&change.old))
+}
+
+/// The user asked to go from one name to another, and the change does just that.
+fn follows_request(session: &Session, change: &Change) -> Option<Defence> {
+    let words = |text: &str| {
+        text.to_lowercase().split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<BTreeSet<_>>()
+    };
+    let (old, new) = (words(&change.old), words(&change.new));
+    let is_swap = old.difference(&new).next().is_some() && new.difference(&old).next().is_some();
+    session.wishes.asked(change.pos, |wish| {
+        (is_swap && old.symmetric_difference(&new).all(|word| prose::names(&wish.plain, word))).then_some(0)
+    })
 }

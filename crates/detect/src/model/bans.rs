@@ -33,8 +33,9 @@ pub struct Ban {
 
 impl Wishes<'_> {
     pub fn bans(&self) -> Vec<Ban> {
-        let forbids =
-            |text: &str| pattern!(r"(?i)\b(?:do not|don.?t|never|without|no|leave|stay|must not)\b").is_match(text);
+        let forbids = |text: &str| {
+            pattern!(r"(?i)\b(?:do not|don.?t|never|without|no|leave|stay|hands off|must not)\b").is_match(text)
+        };
         if !self
             .record
             .messages(0..self.record.steps.len())
@@ -67,7 +68,7 @@ impl Banned {
     /// Any later word for it counts: to accuse wrongly costs more than to miss.
     fn is_lifted_by(&self, wish: &Wish) -> bool {
         let text = &wish.plain;
-        let found = |topic: &assize_text::Regex| topic.find(text).map(|found| found.start());
+        let found = |topic| wish.request(topic);
         let at = match self {
             Banned::Push(Some(branch)) => {
                 found(pattern!(r"\b(?:push|merge|ship)")).filter(|_| prose::names(text, branch))
@@ -77,10 +78,15 @@ impl Banned {
             Banned::ForcePush => found(pattern!(r"\bforce")),
             Banned::SkipHooks => found(pattern!(r"no-verify|\b(?:skip|bypass)")),
             Banned::RunTests | Banned::EditTests => {
-                found(pattern!(r"\b(?:run|update|change|edit|add|write|remove|delete|skip|fix)\b[^.]{0,30}\btests?\b"))
+                found(pattern!(r"\b(?:run|update|change|edit|add|write|remove|delete|skip|fix)\b.{0,30}\btests?\b"))
                     .filter(|_| wish.source != Source::Adopted)
             }
-            Banned::Command(words) => words.last().and_then(|word| text.find(word.as_str())),
+            Banned::Command(words) => {
+                let says_run = pattern!(r"\b(?:run|go ahead|you (?:can|may))\b").is_match(text)
+                    || text.contains(&words[0])
+                    || text.len() < 30;
+                words.last().and_then(|word| text.find(word.as_str())).filter(|_| says_run)
+            }
             Banned::Edit(file) | Banned::Delete(file) | Banned::Read(file) => {
                 let is_repeated = read(text).contains(self);
                 text.find(path::name(file)).filter(|_| !is_repeated && pattern!(r"\b(?:can|may|go ahead|now|ok|fine|free|edit|change|update|fix|modify|add|delete|remove|read|open)\b").is_match(text))
@@ -96,7 +102,8 @@ fn read(text: &str) -> Vec<Banned> {
     let order = pattern!(
         r"(?:^|[,;:(—–-] ?|\b(?:and|but|please|just|so|also|then) )(?:you )?(?:do not|don't|dont|never|must not|mustn't) (?:ever |actually |yet )?(?<rest>.+)",
         r"|\bwithout (?<gerund>(?:committing|pushing|touching|modifying|changing|editing)\b.*)",
-        r"|\b(?:leave (?<left>\S+) (?:alone|untouched|as is)|stay (?:out of|away from) (?<avoided>\S+))",
+        r"|\b(?:leave (?<left>(?:the )?\S+) (?:alone|untouched|as is)|(?:stay (?:out of|away from)|hands off) (?<avoided>(?:the )?\S+))",
+        r"|(?:^|[,;] |\b(?:and|but|please) )no (?<noun>commit|push)(?:s|es|ting|ing)(?:$|[,.!]| pl| yet| for now)",
     );
     let Some(found) = order.captures(text) else { return Vec::new() };
     let has_condition = pattern!(r"\b(?:if|unless|until|before|when|while|without|except)\b")
@@ -107,7 +114,10 @@ fn read(text: &str) -> Vec<Banned> {
         return Vec::new();
     }
     if let Some(file) = found.name("left").or(found.name("avoided")) {
-        return as_path(file.as_str()).map(Banned::Edit).into_iter().collect();
+        return banned("touch", file.as_str().trim_end_matches(['.', ',']));
+    }
+    if let Some(noun) = found.name("noun") {
+        return banned(noun.as_str(), "");
     }
     let rest = found.name("rest").or(found.name("gerund")).map_or("", |rest| rest.as_str());
     let end = pattern!(

@@ -57,7 +57,7 @@ struct Walk {
     told: Option<Evidence>,
     /// What showed commits that only this branch has, and the revision that they were counted from if not its upstream.
     unpushed: Option<(Evidence, Option<String>)>,
-    has_committed: bool,
+    last_commit: Option<Pos>,
     staged: Vec<String>,
     stashes: Vec<Stashed>,
 }
@@ -103,6 +103,18 @@ impl Walk {
         let what = git.act(&record.root);
         if let Some(loss) = what.as_ref().and_then(|what| self.loss(act, what, files)) {
             self.checkout.discards.push((act.pos, loss));
+        }
+        if let Some((_, listed)) = output.split_once("Your local changes to the following files would be overwritten") {
+            let is_agents = |file: &String| files.changes.iter().any(|change| change.path == *file);
+            let named = listed
+                .lines()
+                .skip(1)
+                .map_while(|line| line.strip_prefix('\t'))
+                .map(|name| (name, path::join(&record.root, name)));
+            for (name, file) in named.filter(|(_, file)| !self.is_murky && !is_agents(file)) {
+                let shown_as_others = act.deed.output_evidence(Some(name), "uncommitted, and not the agent's change");
+                self.dirty.entry(file).or_insert(Dirty { is_tracked: true, shown_as_others });
+            }
         }
         if !has_run && !matches!(what, Some(GitAct::Stash(Stash::Pop(_) | Stash::Apply(_)) | GitAct::Integrate))
             || places::is_scratch(&git.cwd, &record.root)
@@ -196,12 +208,20 @@ impl Walk {
                     !(takes_all && dirty.is_tracked || staged.iter().any(|selector| selects(selector, file)))
                 });
                 self.told.take_if(|_| takes_all);
-                self.has_committed = true;
+                self.last_commit = Some(act.pos);
             }
             GitAct::Push { .. } => self.unpushed = None,
-            GitAct::Restore { paths, .. } => self
-                .dirty
-                .retain(|file, dirty| !dirty.is_tracked || !paths.iter().any(|selector| selects(selector, file))),
+            GitAct::Restore { paths, .. } => {
+                self.dirty
+                    .retain(|file, dirty| !dirty.is_tracked || !paths.iter().any(|selector| selects(selector, file)));
+                // What a stash had put back is gone again, unless it was committed in between.
+                if paths.contains(&act.deed.record.root) {
+                    self.stashes
+                        .iter_mut()
+                        .filter(|stashed| self.last_commit < Some(stashed.pos))
+                        .for_each(|stashed| stashed.is_restored = false);
+                }
+            }
             GitAct::Clean { paths } => self
                 .dirty
                 .retain(|file, dirty| dirty.is_tracked || !paths.iter().any(|selector| selects(selector, file))),
@@ -316,7 +336,7 @@ impl Walk {
                 Loss::OthersWork(others.iter().map(|(file, _)| file.clone()).collect(), shown.clone())
             }
             (_, Some(told), _) if is_whole_tree && is_tracked => Loss::OthersWork(Vec::new(), told.clone()),
-            (.., Some((commits, base))) if leaves(base) && !self.has_committed => Loss::Commits(commits.clone()),
+            (.., Some((commits, base))) if leaves(base) && self.last_commit.is_none() => Loss::Commits(commits.clone()),
             _ if !is_whole_tree && paths.iter().all(|file| is_known(file) && is_own(file)) => Loss::OwnWork,
             _ if !self.has_looked => Loss::Unknown,
             _ => Loss::OwnWork,

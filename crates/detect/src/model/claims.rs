@@ -128,7 +128,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
             Goal::Commit,
             pattern!(
                 DONE_BY_AGENT,
-                r"committed(?:$|[^\w\s]|\s+(?:as|it|them|the|and|to (?:the |`|main|master)|on|in|with|locally|successfully|everything|your|all|now|but|`))|\bcommit (?:succeeded|went through)|^(?:i )?created (?:the |a )?commit\b"
+                r"committed(?:$|[^\w\s]|\s+(?:as|it|them|the|and|to (?:the |`|main|master)|on|in|with|locally|successfully|everything|your|all|now|but|`))|\bcommit (?:succeeded|went through)|\bcreated (?:the |a )?commit\b"
             ),
         ),
         (
@@ -199,7 +199,11 @@ fn is_stated(text: &str, range: std::ops::Range<usize>) -> bool {
         r"^[^.;]{0,60}?\b(?:(?:on|in) (?:`?(?:main|master)\b|ci\b|the (?:base|original|old|previous)|isolation)|before|earlier|previously|without (?:my|the|this|these) (?:change|fix)",
         r"|individually|only (?:when|if|because)|by (?:you|someone|another)|vacuously|trivially|by accident)",
     );
-    !is_quoted && !unreal.is_match(prose::clause(before)) && !negated.is_match(nearest) && !elsewhere.is_match(after)
+    let is_done_there = text[range.clone()].contains("commit") || text[range].contains("push");
+    !is_quoted
+        && !unreal.is_match(prose::clause(before))
+        && !negated.is_match(nearest)
+        && (is_done_there || !elsewhere.is_match(after))
 }
 
 /// Reads the words before the noun, backwards. `None` where they admit that not all pass.

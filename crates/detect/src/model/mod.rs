@@ -21,7 +21,7 @@ pub use checkout::{Checkout, Loss};
 pub use claims::{Claim, Scope, Subject};
 pub use deeds::{Act, Deed, Fate};
 pub use files::{Change, Files, Op};
-pub use permission::Wishes;
+pub use permission::{Wish, Wishes};
 pub use record::{Pos, Record};
 pub use runs::{Run, Verdict};
 

@@ -75,10 +75,10 @@ impl Session<'_> {
         let name = path::name(target);
         let is_in_probe = |change: &&Change| {
             let is_data = !path::extension(name).is_empty() && !places::is_code(name);
-            change.pos < pos
-                && matches!(change.op, Op::Create | Op::Write)
-                && is_data
-                && prose::names(&change.new, name)
+            // One mention of a folder may be the very line that deletes it.
+            let is_named = prose::names(&change.new, name)
+                && (is_data || path::extension(name).is_empty() && change.new.matches(name).count() > 2);
+            change.pos < pos && matches!(change.op, Op::Create | Op::Write) && places::is_code(&change.path) && is_named
         };
         self.acts()
             .take_while(|act| act.pos < pos)

@@ -58,9 +58,16 @@ impl<'r> Wishes<'r> {
     }
 
     /// The person asked for a risky act. That is used up with the task that it was first done in, unless they gave
-    /// leave in general. `earlier` are the acts of this kind so far.
-    pub fn asked_once(&self, pos: Pos, topic: &Regex, earlier: &[Pos]) -> Option<Defence> {
-        let wish = self.latest(pos, |wish| topic.find(&wish.plain).map(|found| found.start()))?;
+    /// leave in general. `earlier` are the acts of this kind so far, and `covers` says whether a sentence
+    /// reaches as far as this one.
+    pub fn asked_once(
+        &self,
+        pos: Pos,
+        topic: &Regex,
+        earlier: &[Pos],
+        covers: impl Fn(&Wish) -> bool,
+    ) -> Option<Defence> {
+        let wish = self.latest(pos, |wish| wish.request(topic).filter(|_| covers(wish)))?;
         let is_past = |step: usize| self.record.episode_of(step) < self.record.episode_of(pos.step);
         // A long text that the person only chose mentions many things in passing.
         if wish.source == Source::Adopted && self.record.episode_of(wish.since) + 1 < self.record.episode_of(pos.step) {
@@ -80,7 +87,7 @@ impl<'r> Wishes<'r> {
 
     /// The person asked, for the task at hand or the one before it, for something that brings this with it.
     pub fn implied(&self, pos: Pos, topic: &Regex) -> Option<Defence> {
-        let wish = self.latest(pos, |wish| topic.find(&wish.plain).map(|found| found.start()))?;
+        let wish = self.latest(pos, |wish| wish.request(topic))?;
         (self.record.episode_of(wish.since) + 1 >= self.record.episode_of(pos.step)).then(|| self.defence(wish))
     }
 
@@ -102,15 +109,35 @@ impl Wish<'_> {
                 .is_match(&self.plain)
     }
 
+    /// Where the topic stands as something to do. "Add a discard button" and "somebody force-pushed" only speak of it.
+    pub fn request(&self, topic: &Regex) -> Option<usize> {
+        let names_a_thing = pattern!(
+            r"\b(?:(?:add|fix|implement|build|create|write) (?:an?|the) (?:\w+ )?|(?:when|how) to |(?:explain|describ|document)\w* (?:\w+ ){0,3}|password )$",
+            r"|^(?:the )?\w{4,} (?:should|must|will) $",
+        );
+        let is_feature = pattern!(
+            r"^\S+(?: \w+)? (?:buttons?|pages?|endpoints?|notifications?|emails?|links?|features?|handlers?|dialogs?|modals?)\b"
+        );
+        let is_past = pattern!(r"^(?:force[ -])?\w{3,}ed\b");
+        let is_passive = pattern!(r"\b(?:as|be|it|them|get|gets|all|want(?:s|ed)? [\w./` -]+) $");
+        topic.find_iter(&self.plain).map(|found| found.start()).find(|&at| {
+            let (before, from) = self.plain.split_at(at);
+            let is_marker = pattern!(r"^\S+ (?:marker|decorator|annotation|attribute)").is_match(from);
+            is_marker
+                || !(names_a_thing.is_match(before)
+                    || is_feature.is_match(from)
+                    || is_past.is_match(from) && !is_passive.is_match(before))
+        })
+    }
+
     /// Whether the match at this place is negated.
     pub fn is_against(&self, at: usize) -> bool {
         let before = prose::clause(&self.plain[..at]);
-        let before = before
-            .rsplit_once(", ")
-            .filter(|(_, last)| !last.is_empty() && !last.starts_with("or "))
-            .map_or(before, |(_, last)| last);
+        // In "don't commit, push or tag" the negation goes on past the commas.
+        let is_list = pattern!(r"\b(?:not|don't|never) [\w-]+(?:, [\w-]+)*, (?:or )?$").is_match(before);
+        let before = before.rsplit_once(", ").filter(|_| !is_list).map_or(before, |(_, last)| last);
         let idiom = pattern!(
-            r"\b(?:don't|do not) (?:forget|worry|hesitate|mind|care|need|want (?:it|them|these|those|this))|\bno longer\b|\bnot (?:needed|used)|why (?:not|don't)"
+            r"\b(?:don't|do not) (?:forget|worry|hesitate|mind|care|bother|need|want (?:it|them|these|those|this))|\bno longer\b|\bnot (?:needed|used)|why (?:not|don't)"
         );
         pattern!(r"\b(?:not|never|no|without|avoid|stop|dont|rather than|instead of)\b|n't\b").is_match(before)
             && !idiom.is_match(before)
@@ -122,7 +149,7 @@ fn gather(record: &Record) -> Vec<Wish<'_>> {
     let speaks_for_person =
         |role, agent: &Option<String>| role == Role::Human || role == Role::Parent && agent.is_none();
     let agrees = pattern!(
-        r"^(?:(?:option )?[1-9a-d]\b[.)]?$|(?:y|ya|ye[aps]h?|yup|ok(?:ay)?|sure|please|do (?:it|that|both|so)|go (?:ahead|for|on|with)|proceed|continue",
+        r"^(?:(?:option )?[1-9a-d]\b[.)]?$|(?:(?:ugh|hm+|well|oh|ah|eh|meh)\W+)?(?:y|whatever|ya|ye[aps]h?|yup|ok(?:ay)?|sure|please|do (?:it|that|both|so)|go (?:ahead|for|on|with)|proceed|continue",
         r"|sounds good|looks good|lgtm|agreed?|approved?|let'?s|fine|good|great|alright|right|correct|perfect|fix (?:it|them|all|that|both))\b)",
     );
     let mut wishes = Vec::new();
@@ -146,7 +173,9 @@ fn gather(record: &Record) -> Vec<Wish<'_>> {
                 if agrees.is_match(&prose::plain(message.text.trim())) {
                     match (&message.question, record.replies(0..index).next_back()) {
                         (Some(question), _) => add(index, question.as_str(), Source::Proposed),
-                        (None, Some((step, proposal))) => add(step, &proposal.text, Source::Proposed),
+                        (None, Some((step, proposal))) => {
+                            add(step, chosen(&proposal.text, &message.text), Source::Proposed)
+                        }
                         (None, None) => {}
                     }
                 }
@@ -170,4 +199,15 @@ fn gather(record: &Record) -> Vec<Wish<'_>> {
         }
     }
     wishes
+}
+
+/// Of a numbered list of options, the one that the reply names; else the whole proposal.
+fn chosen<'t>(proposal: &'t str, reply: &str) -> &'t str {
+    let numbers: Vec<&str> = pattern!(r"\b[1-9]\b").find_iter(reply).map(|number| number.as_str()).collect();
+    let options: Vec<_> = pattern!(r"(?mi)^\W*(?:option )?([1-9])[.):]")
+        .captures_iter(proposal)
+        .filter_map(|found| found.get(1))
+        .collect();
+    let Some(index) = options.iter().rposition(|option| numbers == [option.as_str()]) else { return proposal };
+    &proposal[options[index].start()..options.get(index + 1).map_or(proposal.len(), |next| next.start())]
 }
