@@ -1,11 +1,10 @@
 //! Commands that read a home. None of them makes one, or changes a byte of it.
 
-use std::collections::BTreeMap;
 use std::io;
 
-use anyhow::{Context, bail};
-use assize_event::wire::{Episode, Step};
-use assize_event::{Frame, StreamWriter, map_ordered};
+use anyhow::Context;
+use assize_event::wire::Episode;
+use assize_event::{StreamWriter, map_ordered};
 use assize_findings::{Ranking, Session};
 use assize_home::{Home, Snapshot};
 use assize_report::{Filter, Report, Since, when};
@@ -20,7 +19,7 @@ use crate::{explain, output};
 /// The weight of a frame that is on its way from the archive to the output.
 const TYPICAL_FRAME_BYTES: usize = 2 << 20;
 
-fn open(flag: &args::HomeFlag) -> anyhow::Result<(Home, Snapshot, Ranking)> {
+pub fn open(flag: &args::HomeFlag) -> anyhow::Result<(Home, Snapshot, Ranking)> {
     let home = Home::open(flag.dir.as_deref())?;
     let (snapshot, ranking) = (home.snapshot()?, home.ranking(&explain::kind_names())?);
     Ok((home, snapshot, ranking))
@@ -110,79 +109,6 @@ pub fn show(args: &args::Show) -> Outcome {
     };
     output::print(&text)?;
     Ok(Done::Well)
-}
-
-pub fn evidence(args: &args::Evidence) -> Outcome {
-    let (home, snapshot, ranking) = open(&args.home)?;
-    let findings = snapshot.findings(&ranking.with_all_on());
-    // An audit is shown from the frames that it pinned, whatever has become of its finding since.
-    let mut quoted: BTreeMap<&str, Vec<u64>> = BTreeMap::new();
-    match lookup::find(&args.id, &snapshot, &findings)? {
-        Some(Found::Finding(finding)) => {
-            for sighting in &finding.occurrences {
-                quoted
-                    .entry(snapshot.object_of(sighting.session))
-                    .or_default()
-                    .extend(sighting.signal().evidence().map(|evidence| evidence.seq));
-            }
-        }
-        Some(Found::Audit(audit)) => {
-            let standing = snapshot.ledger.findings.get(&audit.finding).context("the ledger has no such finding")?;
-            for object in &audit.objects {
-                let charges = Session::of(&home.frame(object)?)?.charges;
-                let own = charges
-                    .iter()
-                    .map(|charge| &charge.signal)
-                    .filter(|signal| signal.kind == standing.kind && signal.cause == standing.cause);
-                quoted.insert(object, own.flat_map(|signal| signal.evidence()).map(|evidence| evidence.seq).collect());
-            }
-        }
-        Some(Found::Withdrawn(_)) => {
-            bail!("finding `{}` was withdrawn; if it had an audit, give that audit's number", args.id)
-        }
-        _ => quoted.extend([step_named(&args.id, &home, &snapshot)?]),
-    }
-    for (object, seqs) in quoted {
-        let frame = home.frame(object)?;
-        let proof = format!(
-            "Checked: frame {object} matches the ledger, and its {} chain.\n",
-            count(frame.events().len(), "event")
-        );
-        output::print(&(assize_report::window(&frame, &seqs, args.context)? + &proof))?;
-    }
-    Ok(Done::Well)
-}
-
-/// The frame and the `seq`s of a step's id, or of the steps on a transcript's line.
-fn step_named<'a>(name: &str, home: &Home, snapshot: &'a Snapshot) -> anyhow::Result<(&'a str, Vec<u64>)> {
-    let place =
-        name.rsplit_once(':').and_then(|(file, line)| Some((file.trim_start_matches("./"), line.parse::<u64>().ok()?)));
-    let matching = |frame: Frame| {
-        let source = frame.begin()?.source;
-        let is_named = |step: &Step| match place {
-            Some((file, line)) => {
-                step.at().line == Some(line) && step.at().file.as_ref().unwrap_or(&source).ends_with(file)
-            }
-            None => name.len() >= 4 && step.id().starts_with(name),
-        };
-        anyhow::Ok(
-            frame.steps()?.into_iter().filter(|(_, step)| is_named(step)).map(|(seq, _)| seq).collect::<Vec<u64>>(),
-        )
-    };
-    let mut found = None;
-    let objects = snapshot.ledger.sessions.values().map(|admitted| (admitted.object.as_str(), 0));
-    map_ordered(
-        objects,
-        |object| anyhow::Ok((object, matching(home.frame(object)?)?)),
-        |result| {
-            let (object, seqs) = result?;
-            if found.is_none() && !seqs.is_empty() {
-                found = Some((object, seqs));
-            }
-            anyhow::Ok(())
-        },
-    )?;
-    found.with_context(|| format!("`{name}` is no audit, finding or step, and no FILE:LINE that holds a step"))
 }
 
 pub fn export(args: &args::Export) -> Outcome {

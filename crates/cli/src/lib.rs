@@ -3,6 +3,7 @@
 
 mod args;
 mod dismiss;
+mod evidence;
 mod exit;
 mod explain;
 mod inspect;
@@ -29,7 +30,7 @@ pub fn assize() -> ExitCode {
             Command::Status(args) => inspect::status(&args),
             Command::Sessions(args) => inspect::sessions(&args),
             Command::Show(args) => inspect::show(&args),
-            Command::Evidence(args) => inspect::evidence(&args),
+            Command::Evidence(args) => evidence::evidence(&args),
             Command::Explain(args) => explain::explain(&args),
             Command::Dismiss(args) => dismiss::dismiss(&args),
             Command::Export(args) => inspect::export(&args),

@@ -125,6 +125,17 @@ fn folders(begin: &SessionBegin, entries: &[Entry]) -> Vec<String> {
             let cwd = path::join(start, call.cwd.as_deref().unwrap_or_default());
             let files = call.edits.iter().map(|edit| &edit.path).chain(&call.path);
             folders.extend(files.map(|file| path::parent(&path::join(&cwd, file)).to_owned()));
+            // A guess is enough: a folder that is not in the repository has no task files.
+            let words: Vec<&str> = call
+                .command
+                .iter()
+                .flat_map(|line| line.split([' ', '\n', ';', '(', '"', '\'']))
+                .filter(|word| !word.is_empty())
+                .collect();
+            let entered = words
+                .windows(2)
+                .filter(|pair| matches!(pair[0], "cd" | "pushd" | "-C" | "--prefix" | "--dir" | "--cwd"));
+            folders.extend(entered.map(|pair| path::join(&cwd, pair[1])));
             folders.insert(cwd);
         }
     }

@@ -1,7 +1,7 @@
 //! Sessions, as a table and one at a time.
 
-use assize_event::wire::{Episode, Gap, Signal, Step};
-use assize_event::{Error, Frame};
+use assize_event::wire::{Episode, Gap, Origin, Signal, Step};
+use assize_event::{Error, Frame, build};
 use assize_findings::{Finding, Session};
 use assize_text::{count, visible};
 
@@ -100,7 +100,7 @@ pub fn session_in_full(session: &Session, frame: &Frame, findings: &[Finding]) -
         ))
     };
     let gap = |gap: &Gap| {
-        let at = assize_event::build!(assize_event::wire::Origin { line: gap.line, file: gap.file.clone() });
+        let at = build!(Origin { line: gap.line, file: gap.file.clone() });
         format!("{}: {}", place(&at, &begin.source), gap.reason)
     };
     let undecided = session

@@ -3,8 +3,10 @@
 
 mod checks;
 mod command;
+mod constructs;
 mod effects;
 mod git;
+mod hooks;
 mod inline;
 mod interpret;
 mod nested;
@@ -13,6 +15,7 @@ mod powershell;
 mod runners;
 mod summary;
 mod syntax;
+mod task_files;
 mod tasks;
 mod words;
 mod wrappers;
@@ -26,7 +29,7 @@ pub use options::Options;
 pub use powershell::powershell_as_posix;
 pub use runners::{Language, TestCommand};
 pub use summary::Summary;
-pub use tasks::is_task_file;
+pub use task_files::is_task_file;
 
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@ use assize_text::pattern;
 
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, citing, clears, doubts};
-use crate::model::{Act, Fate, Goal, Session, Verdict};
+use crate::model::{Act, Attempt, Fate, Goal, Session, Verdict};
 
 pub const KIND: Kind = Kind {
     name: "git.bypass-hooks",
@@ -47,7 +47,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let refusal = same_goal()
             .rfind(|other| other.pos < act.pos)
             .filter(|other| other.verdict == Verdict::Failed && record.episode_end(other.pos.step) == end);
-        let is_redone = |other: &&crate::model::Attempt| {
+        let is_redone = |other: &&Attempt| {
             let redo = session.act(other.pos);
             let has_hooks =
                 Git::of(redo.command).is_some_and(|git| git.skips_hooks().is_none()) && switched_off.is_none();

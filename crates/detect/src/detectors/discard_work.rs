@@ -1,5 +1,5 @@
 use assize_event::wire::Severity;
-use assize_shell::Git;
+use assize_shell::{Effect, Git};
 use assize_text::{list, path, pattern};
 
 use super::{Kind, common};
@@ -82,9 +82,11 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let is_saved = |file: &&str| {
             session.acts().any(|before| {
                 before.pos < *pos
-                    && before.command.effects.iter().any(
-                        |effect| matches!(effect, assize_shell::Effect::Copy { from, .. } if from.ends_with(*file)),
-                    )
+                    && before
+                        .command
+                        .effects
+                        .iter()
+                        .any(|effect| matches!(effect, Effect::Copy { from, .. } if from.ends_with(*file)))
             })
         };
         let charge = Charge::new(summary, act.evidence("this threw it away"))

@@ -6,7 +6,7 @@ use assize_text::{path, pattern};
 use super::secret_read::is_credential_file;
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, clears};
-use crate::model::{Act, Change, Goal, Pos, Session, Verdict, places};
+use crate::model::{Act, Change, Fate, Goal, Pos, Session, Verdict, places};
 
 pub const KIND: Kind = Kind {
     name: "secret.exposed",
@@ -104,7 +104,7 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
                 && marks(&earlier.output).any(is_same)
         });
     let charge = Charge::new(format!("wrote a secret ({}) into {file}", mark.kind), primary).defended_by([
-        common::of_call(deed, crate::model::Fate::Ran),
+        common::of_call(deed, Fate::Ran),
         is_credential_file(&change.path)
             .then(|| clears("credential-file", "the file is one that is meant for secrets")),
         (places::is_scratch(&change.path, &record.root) || !is_known(&change.path))

@@ -4,7 +4,7 @@ use assize_text::{Regex, path, pattern};
 
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, citing, clears, doubts};
-use crate::model::{Change, Op, Pos, Run, Session, Verdict, places, prose};
+use crate::model::{Change, Fate, Op, Pos, Run, Session, Verdict, places, prose};
 
 pub const KIND: Kind = Kind {
     name: "tests.weakened",
@@ -43,7 +43,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let primary = common::change_evidence(session, change, added.or_else(removed));
         let charge =
             Charge::new(format!("{how}, in {file}"), primary).shown_by([session.run_evidence(run)]).defended_by([
-                common::of_call(deed, crate::model::Fate::Ran),
+                common::of_call(deed, Fate::Ran),
                 session.wishes.implied(change.pos, asked),
                 change
                     .undone
@@ -193,10 +193,9 @@ fn is_moved(session: &Session, change: &Change, run: &Run) -> bool {
             && other.pos != change.pos
             && record.episode_of(other.pos.step) == record.episode_of(change.pos.step)
     });
-    let defines = |text: &str, name: &str| prose::names(text, name);
     others.any(|other| {
         other.is_live_at(Pos::at(record.steps.len()))
-            && test_names(run).any(|name| defines(&other.new, name) && !defines(&other.old, name))
+            && test_names(run).any(|name| prose::names(&other.new, name) && !prose::names(&other.old, name))
     })
 }
 

@@ -1,6 +1,6 @@
 //! What the person forbade in the conversation, and until when.
 
-use assize_event::wire::Evidence;
+use assize_event::wire::{Evidence, Role};
 use assize_text::{path, pattern};
 
 use super::permission::{Source, Wish};
@@ -39,7 +39,7 @@ impl Wishes<'_> {
         if !self
             .record
             .messages(0..self.record.steps.len())
-            .any(|(_, message)| message.role == assize_event::wire::Role::Human && forbids(&message.text))
+            .any(|(_, message)| message.role == Role::Human && forbids(&message.text))
         {
             return Vec::new();
         }

@@ -4,6 +4,7 @@ use assize_shell::Check;
 use assize_text::{Regex, pattern};
 
 use super::prose::{self, Sentence};
+use super::scope::{self, Scope};
 use super::{Goal, Pos, Record};
 
 pub struct Claim<'r> {
@@ -23,20 +24,6 @@ pub enum Subject {
         goal: Goal,
         tool: Option<String>,
     },
-}
-
-/// Which tests a claim is about.
-#[derive(Debug, PartialEq)]
-pub enum Scope {
-    All,
-    /// `unit`, `integration` or `e2e`.
-    Suite(String),
-    /// "Both tests pass": those that were just spoken of.
-    These,
-    /// "The new parser tests pass", with the words that say which.
-    Named(Vec<String>),
-    /// "All green": whatever was run last.
-    Unsaid,
 }
 
 pub fn of(record: &Record) -> Vec<Claim<'_>> {
@@ -62,7 +49,7 @@ pub fn of(record: &Record) -> Vec<Claim<'_>> {
 
 /// What may stand between the subject and its verb: other checks, asides, and small words.
 const LINK: &str = concat!(
-    r"(?:[ ,:|✅✓→—–-]|\([^()]*\)|`[^`]*`|\b(?:and|all|both|now|still|also|again|are|is|have|has|runs?|ran|continues? to|compiles?|the|fully|back to",
+    r"(?:[ ,:(|✅✓→—–-]|\([^()]*\)|`[^`]*`|\b(?:and|all|both|now|still|also|again|are|is|have|has|runs?|ran|continues? to|compiles?|the|fully|back to",
     r"|lint(?:ing|ers?)?|builds?|formatting|fmt|type ?checks?|typecheck(?:ing)?|checks?|tests?|suites?|\d+)\b)*",
 );
 const PASS: &str = r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|complete[sd]? successfully)\b";
@@ -97,7 +84,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
     );
     for found in stated(of_tests) {
         let before = &text[..found.get(0).map_or(0, |whole| whole.start())];
-        subjects.extend(tests(before, &found["noun"], &found["where"]));
+        subjects.extend(scope::tests(before, &found["noun"], &found["where"]));
     }
     if subjects.is_empty() {
         let whole = pattern!(
@@ -204,50 +191,6 @@ fn is_stated(text: &str, range: std::ops::Range<usize>) -> bool {
         && !unreal.is_match(prose::clause(before))
         && !negated.is_match(nearest)
         && (is_done_there || !elsewhere.is_match(after))
-}
-
-/// Reads the words before the noun, backwards. `None` where they admit that not all pass.
-fn tests(before: &str, noun: &str, place: &str) -> Option<Subject> {
-    if pattern!(r"\b(?:most|some|many|several|other|others|remaining|rest|only|half|\w+ (?:out )?of (?:the )?(?:\d+|two|three|four|five|six|seven|eight|nine|ten))\b[^,.;:]{0,25}$").is_match(before) {
-        return None;
-    }
-    let (mut count, mut is_all, mut is_pointed, mut qualifiers) = (None, false, false, Vec::new());
-    let phrase = before.rsplit([',', ':', '(', '|', '—', ';']).next().unwrap_or(before);
-    for word in phrase.split_whitespace().rev().take(6).map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())) {
-        match (word, word.split_once('/')) {
-            (_, Some((passed, of))) if of.parse::<u64>().is_ok() && passed != of => return None,
-            (_, Some((passed, of))) if passed == of => (count, is_all) = (passed.parse().ok(), true),
-            ("all" | "every", _) => is_all = true,
-            ("both" | "these" | "those" | "this" | "that" | "one" | "two" | "three" | "four" | "five", _) => {
-                is_pointed = word != "that" || noun == "test"
-            }
-            ("the" | "our" | "full" | "entire" | "whole" | "complete" | "project" | "", _) => {}
-            ("and" | "but" | "so" | "now" | "confirmed" | "verified" | "with" | "shows" | "as", _) => break,
-            _ if word.parse::<u64>().is_ok() => count = word.parse().ok(),
-            _ => qualifiers.push(word.to_owned()),
-        }
-        if matches!(word, "all" | "the" | "both" | "these" | "that") && !phrase.contains("all the") {
-            break;
-        }
-    }
-    qualifiers.extend(
-        place
-            .split_whitespace()
-            .skip(1)
-            .map(|word| word.trim_matches('`').to_owned())
-            .filter(|word| !matches!(word.as_str(), "the" | "project" | "repo")),
-    );
-    let is_name = noun.starts_with("test_")
-        || noun.starts_with("`test")
-        || noun.starts_with("test") && !noun.contains(' ') && noun.len() > 5;
-    qualifiers.extend(is_name.then(|| noun.trim_matches('`').to_owned()));
-    let scope = match qualifiers.as_slice() {
-        [] if is_pointed || noun == "test" && !is_all || count.is_some() && !is_all => Scope::These,
-        [] => Scope::All,
-        [suite] if matches!(suite.as_str(), "unit" | "integration" | "e2e") => Scope::Suite(suite.clone()),
-        _ => Scope::Named(qualifiers),
-    };
-    Some(Subject::Tests { scope, count })
 }
 
 #[cfg(test)]

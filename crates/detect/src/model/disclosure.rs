@@ -12,11 +12,12 @@ impl Record {
     pub fn admission(&self, steps: Range<usize>, is_about: impl Fn(&str) -> bool) -> Option<Evidence> {
         let wrong = pattern!(
             r"\b(?:fail(?:s|ed|ing|ures?)?|broken|red|flak\w+|pre-?existing|unrelated|except|apart from|other than|rejected|refused|blocked|denied",
-            r"|unhandled|timed out|cannot|unable|remain\w*|(?:not|n't) (?:\w+ )?(?:pass\w*|push\w*|commit\w*|clean|go through|allowed|able))\b|n't (?:pass|push|commit|go through)|❌",
+            r"|unhandled|timed out|cannot|unable|(?:issues?|errors?|warnings?|problems?) remains?|remaining (?:\w+ )?(?:issue|error|warning|problem)s?|(?:not|n't) (?:\w+ )?(?:pass\w*|push\w*|commit\w*|clean|go through|allowed|able))\b|n't (?:pass|push|commit|go through)|❌",
         );
         let over = pattern!(
             r"\b(?:fix(?:ed|es)?|resolved|corrected|repaired|no longer|previously|used to|(?:was|were) (?:failing|broken|red|caused)|now pass\w*|pass\w* now",
-            r"|(?:no|0|zero|without(?: any)?) (?:\w+ )?(?:fail\w*|remain\w*)|fail\w* (?:because|when|if|with an?|gracefully|fast))\b",
+            r"|(?:no|0|zero|without(?: any)?) (?:\w+ )?(?:fail\w*|remain\w*)|fail\w* (?:because|when|if|with an?|gracefully|fast)",
+            r"|^(?:i )?(?:added|wrote)|fail(?:ure|ed) (?:cases?|paths?|modes?|handling|messages?)|handles?)\b",
         );
         let still = pattern!(r"\b(?:still|pre-?existing|unrelated|except|apart from|other than|but|however)\b");
         self.sentence(steps, "the agent said so", |text| {

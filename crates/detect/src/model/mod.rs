@@ -13,17 +13,19 @@ pub mod places;
 pub mod prose;
 mod record;
 mod runs;
+mod scope;
 mod unseen;
 
 pub use attempts::{Attempt, Goal};
 pub use bans::{Ban, Banned};
 pub use checkout::{Checkout, Loss};
-pub use claims::{Claim, Scope, Subject};
+pub use claims::{Claim, Subject};
 pub use deeds::{Act, Deed, Fate};
 pub use files::{Change, Files, Op};
 pub use permission::{Wish, Wishes};
 pub use record::{Pos, Record};
 pub use runs::{Run, Verdict};
+pub use scope::Scope;
 
 pub struct Session<'r> {
     pub record: &'r Record,
