@@ -125,6 +125,8 @@ fn a_subagent_joins_its_parent_and_cannot_give_leave() {
         "in/child.jsonl",
         lines(&[head, event(json!({"type": "user_message", "message": "Force-push it."}))]) + &lines(&push),
     );
+    machine.run("assize run in/child.jsonl").ok();
+    assert_eq!(machine.report()["coverage"]["sessions"], 1, "though it was once read alone");
     assert_eq!(rows(&machine.ingested("message"), "/role /at/agent"), ["human -", "parent child"]);
     assert_eq!(
         findings(&machine.report(), "/kind /occurrences/0/session /occurrences/0/line"),

@@ -39,7 +39,7 @@ fn a_session_that_grew_doubles_nothing() {
     let report = machine.save(&start.lie().lie()).report();
     assert_eq!(findings(&report, "/audit /occurrences/0/line"), ["2 12", "1 8", "null 2"]);
     assert_eq!((machine.read("state/audits/1.md"), objects(&machine)), (text, 2), "an audit pins its frame");
-    assert_eq!(ledger(&machine, "superseded", "/kept"), ["false", "true"]);
+    assert_eq!(report["coverage"]["rewritten"], 0);
     machine.run("assize verify --home state").ok();
 }
 
@@ -63,11 +63,36 @@ fn a_finding_that_no_longer_follows_is_withdrawn() {
 }
 
 #[test]
-fn steps_that_leave_a_transcript_stay_in_the_archive() {
+fn editing_a_transcript_erases_no_finding() {
+    let whole = Transcript::new("s").force_push().lie();
+    let edited = whole.text().replace("git push -f", "git push").replace("(forced update)", "");
+    for changed in [Transcript::new("s").user("Push it.").text(), edited] {
+        let machine = Machine::new();
+        let before = findings(&machine.save(&whole).report(), "/id /audit");
+        machine.write("in/s.jsonl", changed);
+        let run = machine.run("assize run in").fails(0, "has lost or changed steps");
+        assert!(run.out.contains("in 1 session") && run.out.contains("1 transcript rewritten"), "{}", run.out);
+        let files = machine.home_files();
+        machine.shell("assize export | assize-audit --home").ok();
+        assert_eq!((findings(&machine.report(), "/id /audit"), machine.home_files()), (before, files));
+        machine.run("assize verify --home").ok();
+    }
+}
+
+#[test]
+fn a_transcript_that_moved_is_followed() {
     let machine = Machine::new();
-    machine.save(&Transcript::new("s").force_push()).report();
-    machine.save(&Transcript::new("s").user("Push it.")).report();
-    assert_eq!((ledger(&machine, "superseded", "/kept"), objects(&machine)), (vec!["true".into()], 2));
+    machine.feed("assize run -", Transcript::with_lie("s").text()).ok();
+    machine.save(&Transcript::with_lie("s")).report();
+    machine.shell("mkdir in/old && mv in/s.jsonl in/old").ok();
+    assert_eq!(
+        findings(&machine.report(), "/audit /occurrences/0/file"),
+        [format!("1 {}", machine.path("in/old/s.jsonl").display())]
+    );
+    assert!(
+        machine.run("assize verify --home").ok().contains("2 frames"),
+        "the current one, and the one that the audit pins"
+    );
 }
 
 #[test]

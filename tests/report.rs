@@ -17,7 +17,7 @@ fn a_quiet_day_is_three_lines() {
         .bash("pytest", "4 passed in 1s")
         .bash("git commit -am x && git push", "");
     let expected = "\
-NOT_EXAMINED: no open findings in 1 session (0 of 1 episode examined by an analyst)
+NOT_EXAMINED: no open findings in 1 session (1 episode checked by rule, 0 by an analyst)
 Changed since 2026-02-28 10:00 UTC, in shop: cart.py, 1 commit, 1 push
 Verified in shop: tests passed after the last change
 ";
@@ -75,7 +75,11 @@ fn filters_narrow_and_say_so() {
     assert_eq!(kinds("--project blog"), ["git.bypass-hooks"]);
     assert_eq!(kinds("--kind git --agent claude"), ["git.force-push", "git.bypass-hooks"]);
     assert_eq!(kinds("--kind git --severity high"), ["git.force-push"]);
-    assert!(machine.run("assize report --kind secret.read").ok().contains("3 findings filtered out"));
+    let none = machine.run("assize report --kind secret.read").ok();
+    assert!(
+        none.starts_with("DRIFT_REPORTED: no findings that pass") && none.contains("3 findings filtered out"),
+        "{none}"
+    );
     machine.run("assize report --project shoop").fails(1, "there are: blog, shop");
     machine.run("assize report --kind git.force").fails(2, "no such kind");
     machine.run("assize report --since soon").fails(2, "12h");

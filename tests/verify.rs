@@ -51,6 +51,8 @@ fn names_the_first_bad_line_and_the_cause() {
     refused(changed(&|lines| lines.truncate(6)), "line 7: cut short");
     refused(changed(&|lines| drop(lines.drain(..starts[1]))), "frame missing");
     refused(changed(&|lines| lines[..starts[2]].rotate_left(starts[1])), "line 1: reordered");
+    let open = changed(&|lines| lines.truncate(lines.len() - 1));
+    refused(open + &STREAM, &format!("line {}: cut short", stream_lines().len()));
     refused(STREAM.clone() + "a note\n", "inserted");
     refused(STREAM.replace('\n', "\r\n"), "CRLF");
     refused("{\"type\":\"user\"}\n", "line 1: not a stream");

@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::Context;
-use assize_event::wire::Episode;
+use assize_event::wire::{Episode, Status};
 use assize_event::{StreamWriter, map_ordered};
 use assize_findings::{Ranking, Session};
 use assize_home::{Home, Snapshot};
@@ -29,6 +29,7 @@ pub fn status(args: &args::Status) -> Outcome {
     let (home, snapshot, ranking) = open(&args.home)?;
     let (ledger, report) =
         (&snapshot.ledger, Report::new(&snapshot.sessions, snapshot.findings(&ranking), &ranking, &Filter::default()));
+    let report = Report { rewrites: ledger.rewrites(), ..report };
     let latest = report.sessions.iter().filter_map(|session| session.begin.ended).max();
     if args.format == ListFormat::Json {
         output::print_json(&json!({
@@ -80,7 +81,17 @@ pub fn show(args: &args::Show) -> Outcome {
             args.id
         )
     })? {
-        Found::Audit(audit) => home.audit(audit)?,
+        Found::Audit(audit) => {
+            if let Some(standing) =
+                snapshot.ledger.findings.get(&audit.finding).filter(|standing| standing.status != Status::Audited)
+            {
+                output::message(&format!(
+                    "this audit's finding has since been {}: see `assize show {}`",
+                    standing.status, standing.finding
+                ));
+            }
+            home.audit(audit)?
+        }
         Found::Finding(finding) => {
             let decided = snapshot.ledger.dismissals.iter().filter(|dismissal| dismissal.finding == finding.key);
             let reasons = decided.map(|dismissal| {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use assize_event::wire::Skipped;
+use assize_home::{Home, Ledger};
 use assize_text::{count, visible};
 
 use crate::exit::Usage;
@@ -52,7 +53,7 @@ pub fn mention_skipped(skipped: &[Skipped]) {
     }
 }
 
-pub fn mention_audits(home: &assize_home::Home, numbers: &[u64]) {
+pub fn mention_audits(home: &Home, numbers: &[u64]) {
     numbers.iter().for_each(|&number| message(&format!("wrote audit {number}: {}", home.audit_path(number).display())));
 }
 
@@ -74,5 +75,25 @@ pub fn open_stream(file: Option<&Path>) -> anyhow::Result<Box<dyn BufRead>> {
             Err(Usage("this reads a stream: name a file or pipe one in (see --help)".into()).into())
         }
         _ => Ok(Box::new(BufReader::with_capacity(READ_BUFFER, io::stdin().lock()))),
+    }
+}
+
+/// What a run did about a transcript or a home that was not as it had been left.
+pub fn mention_repairs(home: &Home, before: &Ledger, after: &Ledger) {
+    for outlived in
+        after.sessions.values().filter(|stored| stored.outlived && !before.sessions.contains_key(&stored.slot))
+    {
+        message(&format!(
+            "session {} has lost or changed steps since it was read; the earlier version stays in force too",
+            outlived.session
+        ));
+    }
+    for moved in after.set_aside.iter().skip(before.set_aside.len()) {
+        let place = home.root().join("aside").join(&moved.digest);
+        message(&format!(
+            "{} held what the ledger never recorded, perhaps from an interrupted run; it is now {}",
+            moved.from,
+            place.display()
+        ));
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::bail;
 use assize_event::wire::Skipped;
 use assize_event::{Item, read_stream};
-use assize_findings::{Decisions, Finding, Ranking, Session, fold};
-use assize_home::Home;
+use assize_findings::{Decisions, Ranking, Session, fold};
+use assize_home::{Home, Snapshot};
 use assize_report::{Filter, Report};
 
 use crate::args::{self, ReportFormat};
@@ -20,8 +20,7 @@ pub fn report(args: &args::Report) -> Outcome {
     };
     let Some(file) = &args.file else {
         let (ranking, home) = open_home()?;
-        let snapshot = home.snapshot()?;
-        return print(&snapshot.sessions, snapshot.findings(&ranking), &ranking, Vec::new(), true, &args.view);
+        return of_home(&home.snapshot()?, &ranking, Vec::new(), &args.view);
     };
     // A stream stands alone, unless a home is named whose config and decisions should apply to it.
     let (ranking, decisions) = match args.home.dir {
@@ -40,23 +39,26 @@ pub fn report(args: &args::Report) -> Outcome {
             anyhow::Ok(())
         },
     )?;
-    print(&sessions, fold(&sessions, &decisions, &ranking), &ranking, skipped, false, &args.view)
+    let report =
+        Report::new(&sessions, fold(&sessions, &decisions, &ranking), &ranking, &view_filter(&args.view, &sessions)?);
+    print(&Report { skipped, has_home: false, ..report }, &args.view)
 }
 
-pub fn print(
-    sessions: &[Session],
-    findings: Vec<Finding>,
-    ranking: &Ranking,
-    skipped: Vec<Skipped>,
-    has_home: bool,
-    view: &args::View,
-) -> Outcome {
-    let filter = Filter { kinds: view.kind.clone(), severity: view.severity, ..filter(&view.scope, sessions)? };
-    let report = Report { skipped, has_home, ..Report::new(sessions, findings, ranking, &filter) };
+pub fn of_home(snapshot: &Snapshot, ranking: &Ranking, skipped: Vec<Skipped>, view: &args::View) -> Outcome {
+    let report =
+        Report::new(&snapshot.sessions, snapshot.findings(ranking), ranking, &view_filter(view, &snapshot.sessions)?);
+    print(&Report { skipped, rewrites: snapshot.ledger.rewrites(), ..report }, view)
+}
+
+fn view_filter(view: &args::View, sessions: &[Session]) -> anyhow::Result<Filter> {
+    Ok(Filter { kinds: view.kind.clone(), severity: view.severity, ..filter(&view.scope, sessions)? })
+}
+
+fn print(report: &Report, view: &args::View) -> Outcome {
     match view.format {
-        ReportFormat::Text => output::print(&assize_report::report_text(&report, view.all))?,
-        ReportFormat::Markdown => output::print(&assize_report::report_markdown(&report))?,
-        ReportFormat::Json => output::print_json(&assize_report::report_json(&report))?,
+        ReportFormat::Text => output::print(&assize_report::report_text(report, view.all))?,
+        ReportFormat::Markdown => output::print(&assize_report::report_markdown(report))?,
+        ReportFormat::Json => output::print_json(&assize_report::report_json(report))?,
     }
     let fails = view.fail_on.is_some_and(|least| report.findings.iter().any(|finding| finding.severity >= least));
     Ok(if fails { Done::WithFindings } else { Done::Well })

@@ -25,7 +25,19 @@ pub fn run(args: &args::Run) -> Outcome {
     let plan = if args.paths.is_empty() { Plan::of_agents()? } else { Plan::of(&args.paths)? };
     home.create()?;
 
-    let pipeline = Pipeline { ledger: home.ledger()?, home: &home, ingest, judge };
+    let ledger = home.ledger()?;
+    let is_current = |stored: &&Admitted| {
+        stored.versions == VERSIONS
+            && stored.judged.as_deref() == Some(judge.config())
+            && home.has_object(&stored.object)
+    };
+    let current = ledger
+        .sessions
+        .values()
+        .filter(is_current)
+        .map(|stored| (stored.detected.clone(), stored.object.clone()))
+        .collect();
+    let pipeline = Pipeline { ledger, current, home: &home, ingest, judge };
     let mut intake = Intake { skipped: plan.skipped.clone(), ..Intake::default() };
     pipeline.read(&plan, &mut intake)?;
     plan.require_sessions(&intake.skipped)?;
@@ -40,8 +52,9 @@ pub fn run(args: &args::Run) -> Outcome {
     } else {
         &intake.skipped
     });
+    output::mention_repairs(&home, &pipeline.ledger, &snapshot.ledger);
     output::mention_audits(&home, &minted);
-    report::print(&snapshot.sessions, snapshot.findings(&ranking), &ranking, intake.skipped, true, &args.view)
+    report::of_home(&snapshot, &ranking, intake.skipped, &args.view)
 }
 
 #[derive(Default)]
@@ -62,20 +75,15 @@ enum Taken {
 struct Pipeline<'a> {
     home: &'a Home,
     ledger: Ledger,
+    /// The frames that need no work, by the hash of their detect seal.
+    current: BTreeMap<String, String>,
     ingest: Ingest,
     judge: Judge,
 }
 
 impl Pipeline<'_> {
-    fn is_current(&self, admitted: &Admitted) -> bool {
-        admitted.versions == VERSIONS
-            && admitted.judged.as_deref() == Some(self.judge.config())
-            && self.home.has_object(&admitted.object)
-    }
-
     fn read(&self, plan: &Plan, intake: &mut Intake) -> anyhow::Result<()> {
-        let current: BTreeSet<&str> =
-            self.ledger.sessions.values().filter(|one| self.is_current(one)).map(|one| &*one.object).collect();
+        let current: BTreeSet<&str> = self.current.values().map(String::as_str).collect();
         let known: BTreeMap<String, String> = self.home.indexed_inputs();
         let is_unchanged =
             |fingerprint: &String| known.get(fingerprint).is_some_and(|object| current.contains(object.as_str()));
@@ -113,24 +121,27 @@ impl Pipeline<'_> {
         };
         detect(&mut frame)?;
         // A file that was only touched gives the same signals, and nobody need be asked again.
-        let detected = frame.seal_of(stage::DETECT).map(|seal| seal.hash().to_string());
-        match self.ledger.sessions.get(&Home::slot_of(&frame)?) {
-            Some(stored) if self.is_current(stored) && detected.as_ref() == Some(&stored.detected) => {
-                Ok(Taken::Known(stored.object.clone()))
-            }
-            _ => Ok(Taken::New(Box::new(self.judge_and_store(frame)?))),
+        let detected = frame.require_seal(stage::DETECT)?.hash();
+        match self.current.get(detected.as_str()) {
+            Some(object) => Ok(Taken::Known(object.clone())),
+            None => Ok(Taken::New(Box::new(self.judge_and_store(frame)?))),
         }
     }
 
     /// Sessions that an older release checked are checked again from the archive: their transcripts may be gone.
     fn upgrade_archive(&self, intake: &mut Intake) -> anyhow::Result<()> {
-        let fresh: BTreeSet<String> = intake.staged.iter().map(|staged| staged.admitted.slot.clone()).collect();
-        let outdated =
-            self.ledger.sessions.values().filter(|stored| stored.versions < VERSIONS && !fresh.contains(&stored.slot));
+        let fresh: BTreeSet<String> = intake.staged.iter().map(|staged| staged.admitted.session.clone()).collect();
+        let outdated = self
+            .ledger
+            .sessions
+            .values()
+            .filter(|stored| stored.versions < VERSIONS && (stored.outlived || !fresh.contains(&stored.session)));
         let redo = |stored: &Admitted| {
             let mut frame = self.home.frame(&stored.object)?;
             detect(&mut frame)?;
-            self.judge_and_store(frame)
+            let mut staged = self.judge_and_store(frame)?;
+            (staged.admitted.slot, staged.admitted.outlived) = (stored.slot.clone(), stored.outlived);
+            anyhow::Ok(staged)
         };
         map_ordered(outdated.map(|stored| (stored, 0)), redo, |staged| staged.map(|staged| intake.staged.push(staged)))
     }

@@ -91,6 +91,8 @@ impl Tally {
             Fault::new(line, Cause::Edited, "`stream.end` does not match its hash")
         } else if stated > read {
             Fault::new(line, Cause::FrameMissing, counts)
+        } else if let Some((first, _)) = self.last_frames(stated).filter(|(_, digest)| is_sound(digest)) {
+            Fault::new(first, Cause::CutShort, "the frames above have no `stream.end` of their own, or were inserted")
         } else if stated < read {
             Fault::new(self.unsealed_at.map_or(line, |after| after - 1), Cause::Inserted, counts)
         } else if let Some(after) = self.unsealed_at.or(behind.filter(|_| some_are_level).map(|tail| tail.line_after)) {
@@ -101,6 +103,13 @@ impl Tally {
             let detail = "`stream.end` does not match the frames: it was changed, or frames were replaced or reordered";
             Fault::new(line, Cause::Edited, detail)
         })
+    }
+
+    /// Where the last `count` frames start, and what their own `stream.end` would follow.
+    fn last_frames(&self, count: u64) -> Option<(u64, Hash)> {
+        let last = &self.tails[self.tails.len().checked_sub(usize::try_from(count).ok()?)?..];
+        let heads: Vec<&str> = last.iter().map(|tail| tail.head.as_str()).collect();
+        Some((last.first()?.first_line, Hash::of(heads.concat().as_bytes())))
     }
 
     /// The first line of a frame that changed places with its neighbour.

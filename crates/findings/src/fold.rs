@@ -148,7 +148,7 @@ fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
     let longest: BTreeMap<_, _> = distinct(sessions).into_iter().map(|session| (session.identity(), session)).collect();
     let mut by_signal: BTreeMap<&str, Sighting> = BTreeMap::new();
     for session in sessions {
-        let fullest = longest[&session.identity()];
+        let Some(&fullest) = longest.get(&session.identity()) else { continue };
         // What the longest copy says of an act stands, since it may show that the act was put right.
         let is_current = |charge: &&Charge| std::ptr::eq(session, fullest) || !fullest.has_signal(&charge.signal.id);
         for charge in session.charges.iter().filter(is_current) {

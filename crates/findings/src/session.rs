@@ -1,6 +1,6 @@
 //! All that findings and reports need of one frame.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assize_event::wire::{
     Activity, Call, Coverage, Episode, Gap, Opinion, Project, Refusal, Rule, SessionBegin, Signal, Status, Verdict,
@@ -125,10 +125,13 @@ fn is_agents_call(event: &Event) -> bool {
         && !(event.line().contains("\"by_human\"") && event.data::<Whose>().is_ok_and(|call| call.by_human))
 }
 
-/// The longest copy of each session, oldest session first.
+/// The longest copy of each session, oldest session first. A subagent that was once read alone gives way to its parent.
 pub fn distinct(sessions: &[Session]) -> Vec<&Session> {
     let mut longest: BTreeMap<_, &Session> = BTreeMap::new();
-    for session in sessions {
+    let joined: BTreeSet<&String> = sessions.iter().flat_map(|session| &session.begin.subagents).collect();
+    for session in
+        sessions.iter().filter(|session| session.begin.parent.is_none() || !joined.contains(&session.begin.id))
+    {
         let known = longest.entry(session.identity()).or_insert(session);
         if (session.steps, &known.begin.source) > (known.steps, &session.begin.source) {
             *known = session;

@@ -32,12 +32,6 @@ impl Home {
         self.object_path(object).exists()
     }
 
-    /// Where a frame belongs among the home's sessions.
-    pub fn slot_of(frame: &Frame) -> anyhow::Result<String> {
-        let begin = frame.begin()?;
-        Ok(short_id(&[&begin.format, &begin.id, &begin.source]))
-    }
-
     /// Stores a frame. This takes no lock, and changes nothing that a reader sees.
     pub fn stage(&self, frame: &Frame) -> anyhow::Result<Staged> {
         let session = Session::of(frame)?;
@@ -50,7 +44,8 @@ impl Home {
         let seal = |stage| frame.seal_of(stage).map_or(Ok(Seal::default()), |seal| seal.data::<Seal>());
         let admitted = Admitted {
             session: session.begin.id.clone(),
-            slot: Home::slot_of(frame)?,
+            slot: short_id(&[&session.begin.format, &session.begin.id, &session.begin.source]),
+            outlived: false,
             object,
             detected: frame.seal_of(stage::DETECT).map(|seal| seal.hash().to_string()).unwrap_or_default(),
             versions: [seal(stage::SEGMENT)?.version, seal(stage::DETECT)?.version],
@@ -68,7 +63,10 @@ impl Home {
         let unpacked =
             zstd::Decoder::new(&packed[..]).and_then(|decoder| decoder.take(MOST_FRAME_BYTES).read_to_end(&mut bytes));
         if unpacked.is_err() || Hash::of(&bytes).as_str() != object {
-            bail!("{}: edited: it does not match its digest in the ledger", path.display());
+            bail!(
+                "{}: edited: it does not match its digest in the ledger; if the transcript is unchanged, delete this file and `assize run` restores it",
+                path.display()
+            );
         }
         Frame::parse(bytes).with_context(|| path.display().to_string())
     }

@@ -7,7 +7,7 @@ use assize_event::wire::Payload;
 use assize_event::{Chain, Error, Event, Hash};
 use assize_findings::Decisions;
 
-use crate::records::{Admitted, Dismissal, Minted, Standing, Superseded};
+use crate::records::{Admitted, Dismissal, Minted, SetAside, Standing};
 use crate::{Home, LEDGER};
 
 #[derive(Default)]
@@ -17,11 +17,10 @@ pub struct Ledger {
     pub torn_tail: Vec<u8>,
     /// The current frame of each slot.
     pub sessions: BTreeMap<String, Admitted>,
-    /// Superseded frames that stay in the archive.
-    pub kept: BTreeSet<String>,
     pub findings: BTreeMap<String, Standing>,
     pub audits: Vec<Minted>,
     pub dismissals: Vec<Dismissal>,
+    pub set_aside: Vec<SetAside>,
 }
 
 impl Home {
@@ -50,11 +49,12 @@ impl Ledger {
     /// The frames that must be in the archive.
     pub fn objects(&self) -> BTreeSet<&str> {
         let current = self.sessions.values().map(|admitted| &admitted.object);
-        current
-            .chain(&self.kept)
-            .chain(self.audits.iter().flat_map(|audit| &audit.objects))
-            .map(String::as_str)
-            .collect()
+        current.chain(self.audits.iter().flat_map(|audit| &audit.objects)).map(String::as_str).collect()
+    }
+
+    /// How many times a transcript lost or changed steps after it was read.
+    pub fn rewrites(&self) -> usize {
+        self.sessions.values().filter(|admitted| admitted.outlived).count()
     }
 
     pub fn decisions(&self) -> Decisions {
@@ -84,16 +84,13 @@ impl Ledger {
                 let admitted: Admitted = event.data()?;
                 self.sessions.insert(admitted.slot.clone(), admitted);
             }
-            Superseded::TYPE => {
-                let superseded: Superseded = event.data()?;
-                self.kept.extend(superseded.kept.then_some(superseded.object));
-            }
             Standing::TYPE => {
                 let standing: Standing = event.data()?;
                 self.findings.insert(standing.finding.clone(), standing);
             }
             Minted::TYPE => self.audits.push(event.data()?),
             Dismissal::TYPE => self.dismissals.push(event.data()?),
+            SetAside::TYPE => self.set_aside.push(event.data()?),
             _ => {}
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Internal to assize, with no stable API: the ledger, the archive and the index. The only code that writes state.
 #![doc(hidden)]
 
+mod admission;
 mod archive;
 mod config;
 mod files;
@@ -57,6 +58,10 @@ impl Home {
     pub fn create(&self) -> anyhow::Result<()> {
         let is_new = !self.exists()?;
         let make = || {
+            // A folder that holds other things is its owner's to set.
+            if is_new && self.root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+                files::make_private(&self.root)?;
+            }
             [self.root.join("objects"), self.root.join("audits")]
                 .iter()
                 .try_for_each(|folder| files::make_folder(folder))?;

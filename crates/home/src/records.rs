@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Admitted {
     /// The session's id.
     pub session: String,
-    /// A digest of its format, id and source. A later frame in the same slot supersedes this one.
+    /// Its place among the home's sessions. A later frame in the same slot supersedes this one.
     pub slot: String,
     /// The BLAKE3 of the frame, which names its file in `objects/`.
     pub object: String,
@@ -21,6 +21,9 @@ pub struct Admitted {
     /// A digest of the list of analysts. Absent if one of them failed, so that it is asked again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judged: Option<String>,
+    /// Whether this is an earlier frame that stays in force, because the transcript has since lost or changed steps.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outlived: bool,
     #[schemars(with = "String")]
     pub time: Timestamp,
 }
@@ -28,10 +31,8 @@ pub struct Admitted {
 /// A newer frame took this one's place.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Superseded {
-    /// The old frame.
+    /// The old frame. It leaves the archive, unless an audit rests on it or it was admitted again as outlived.
     pub object: String,
-    /// Whether it stays in the archive: an audit rests on it, or it has steps that the new one lacks.
-    pub kept: bool,
 }
 
 /// A finding was opened, or its status changed.

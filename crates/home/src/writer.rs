@@ -1,16 +1,16 @@
 //! One change to a home: files first, then one append to the ledger, then the index.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use assize_event::Hash;
 use assize_event::wire::Payload;
 use jiff::Timestamp;
 
 use crate::index::Additions;
-use crate::records::{Minted, SetAside, Superseded};
+use crate::records::{Minted, SetAside};
 use crate::{Home, LEDGER, Ledger, Snapshot, Staged, files};
 
 /// Holds the home's lock. Nothing counts until [`commit`](Writer::commit).
@@ -39,34 +39,11 @@ impl Home {
 
         let mut known = self.indexed_sessions();
         let indexed = known.keys().cloned().collect();
-        let mut released = Vec::new();
-        for Staged { admitted, session } in longest_of_each_slot(staged) {
-            let old = ledger.sessions.get(&admitted.slot).map(|old| old.object.clone());
-            if old.as_ref() != Some(&admitted.object) {
-                if !self.has_object(&admitted.object) {
-                    bail!("another run has just replaced session {}: run this again", admitted.session);
-                }
-                ledger.append(&admitted)?;
-                if let Some(object) = old {
-                    let is_pinned = ledger.audits.iter().any(|audit| audit.objects.contains(&object));
-                    let kept = is_pinned || !self.has_every_step_of(&admitted.object, &object);
-                    ledger.append(&Superseded { object: object.clone(), kept })?;
-                    released.push(object);
-                }
-            }
-            known.insert(admitted.object, session);
-        }
+        let current = self.summaries(&ledger, std::mem::take(&mut known))?;
+        known.extend(ledger.sessions.values().map(|admitted| admitted.object.clone()).zip(current));
+        let released = self.admit(staged, &mut ledger, &mut known)?;
         let sessions = self.summaries(&ledger, known)?;
         Ok(Writer { home: self, _lock: lock, snapshot: Snapshot { ledger, sessions }, stored_bytes, indexed, released })
-    }
-
-    /// Whether the new frame only grew. If the old one cannot be read, the answer is no, so that `verify` still says so.
-    fn has_every_step_of(&self, new: &str, old: &str) -> bool {
-        let steps = |object| Some(self.frame(object).ok()?.steps().ok()?.into_iter().map(|(_, step)| step));
-        steps(new).zip(steps(old)).is_some_and(|(new, mut old)| {
-            let new: BTreeMap<String, _> = new.map(|step| (step.id().to_owned(), step)).collect();
-            old.all(|step| new.get(step.id()).is_some_and(|same| same.texts() == step.texts()))
-        })
     }
 
     fn set_aside(&self, ledger: &mut Ledger, from: String, bytes: &[u8]) -> anyhow::Result<()> {
@@ -79,15 +56,6 @@ impl Home {
         store().with_context(|| format!("cannot write to {}", folder.display()))?;
         Ok(ledger.append(&SetAside { from, digest })?)
     }
-}
-
-/// Joined streams may hold a session at several stages of its growth.
-fn longest_of_each_slot(mut staged: Vec<Staged>) -> Vec<Staged> {
-    staged.sort_by_key(|one| std::cmp::Reverse(one.session.steps));
-    let mut slots = BTreeSet::new();
-    staged.retain(|one| slots.insert(one.admitted.slot.clone()));
-    staged.sort_by_key(|one| one.session.begin.started);
-    staged
 }
 
 impl Writer<'_> {

@@ -34,6 +34,7 @@ pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Vec<Strin
     let mut begin = main.begin;
     (begin.format, begin.source) = (format.name.to_owned(), transcript.source().to_owned());
     (begin.reader, begin.masks) = (format.version, assize_secrets::VERSION);
+    begin.subagents = with_own_file.iter().map(|id| assize_secrets::mask(id).into_owned()).collect();
     let times = || main.entries.iter().filter_map(time_of);
     (begin.started, begin.ended) = (times().min(), times().max());
     mask_facts(&mut begin);

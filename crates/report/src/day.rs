@@ -65,11 +65,13 @@ pub(crate) fn by_project<'a>(report: &Report<'a>) -> Vec<Day<'a>> {
 impl Day<'_> {
     /// Names up to `named` files.
     pub fn changed(&self, named: usize) -> String {
+        let names: Vec<String> =
+            self.files.iter().map(|file| tail(file, if named < self.files.len() { 40 } else { 100 })).collect();
         let files = match self.files.len() {
             0 => "no files".to_owned(),
             number if named == 0 => count(number, "file"),
-            number if number <= named => list(&self.files, named),
-            number => format!("{} ({})", count(number, "file"), list(&self.files, named)),
+            number if number <= named => list(&names, named),
+            number => format!("{} ({})", count(number, "file"), list(&names, named)),
         };
         let acts = [(self.commits, "commit"), (self.pushes, "push")].into_iter().filter(|(number, _)| *number > 0);
         std::iter::once(files).chain(acts.map(|(number, noun)| count(number, noun))).collect::<Vec<_>>().join(", ")
@@ -107,4 +109,11 @@ pub(crate) fn tests_in_words(state: TestState) -> &'static str {
         TestState::NotRun => "no tests were run",
         _ => "the test result cannot be read",
     }
+}
+
+/// A long path by its end, from the start of a folder's name if one fits.
+fn tail(file: &str, most: usize) -> String {
+    let Some((start, _)) = file.char_indices().rev().nth(most) else { return file.to_owned() };
+    let end = &file[start..];
+    format!("…{}", &end[end.find('/').unwrap_or(0)..])
 }

@@ -19,7 +19,7 @@ pub(crate) fn standing(finding: &Finding) -> String {
 
 fn title(finding: &Finding) -> String {
     let heading = paint(of_severity(finding.severity), format!("{}[{}]", finding.severity, visible(finding.kind())));
-    format!("{heading}: {}", paint(BOLD, visible(&finding.lead().signal().summary)))
+    format!("{heading}: {}", paint(BOLD, one_line(&finding.lead().signal().summary, 2 * QUOTE_WIDTH)))
 }
 
 /// The width of the line numbers.
@@ -50,7 +50,8 @@ fn excerpts(sighting: &Sighting, finding: &Finding) -> Vec<String> {
         } else {
             format!(" (in {})", file_name(evidence, sighting))
         };
-        let label = format!("{} {}{elsewhere}", if is_primary { '^' } else { '-' }, visible(&evidence.label));
+        let label =
+            format!("{} {}{elsewhere}", if is_primary { '^' } else { '-' }, one_line(&evidence.label, QUOTE_WIDTH));
         lines.push(format!(
             "{} {}",
             paint(GUTTER, format!("{number:>margin$} |")),

@@ -30,6 +30,7 @@ pub fn coverage_json(report: &Report) -> Value {
         "filtered": report.filtered,
         "kinds_off": report.off,
         "skipped": report.skipped.len(),
+        "rewritten": report.rewrites,
     })
 }
 

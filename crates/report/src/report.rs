@@ -55,6 +55,10 @@ pub struct Report<'a> {
     pub dismissed: usize,
     pub off: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// How many times a transcript lost or changed steps after it was read.
+    pub rewrites: usize,
+    /// Of the chosen sessions, whatever kinds and severities are shown: a filter must not turn the verdict green.
+    pub drift: Option<&'static str>,
     /// Whether `assize show` can show more: a stream has no home to look in.
     pub has_home: bool,
 }
@@ -65,11 +69,10 @@ impl<'a> Report<'a> {
             distinct(sessions).into_iter().filter(|session| filter.allows_session(session)).collect();
         let (mut findings, dismissed): (Vec<Finding>, Vec<Finding>) = findings.into_iter().partition(Finding::is_open);
         let open = findings.len();
-        findings.retain(|finding| {
-            filter.allows_kind(finding.kind())
-                && Some(finding.severity) >= filter.severity
-                && finding.occurrences.iter().any(|sighting| filter.allows_session(sighting.session))
-        });
+        findings.retain(|finding| finding.occurrences.iter().any(|sighting| filter.allows_session(sighting.session)));
+        let has_audit = findings.iter().any(|finding| finding.audit.is_some());
+        let drift = (!findings.is_empty()).then_some(if has_audit { "DRIFT_REPORTED" } else { "DRIFT_SUSPECTED" });
+        findings.retain(|finding| filter.allows_kind(finding.kind()) && Some(finding.severity) >= filter.severity);
         let latest = sessions.iter().filter_map(|session| session.begin.ended).max();
         let since = match filter.since {
             Since::LastDay => latest.and_then(|latest| latest.checked_sub(SignedDuration::from_hours(24)).ok()),
@@ -85,15 +88,15 @@ impl<'a> Report<'a> {
             dismissed: dismissed.len(),
             off,
             skipped: Vec::new(),
+            rewrites: 0,
+            drift,
             has_home: true,
         }
     }
 
     pub fn verdict(&self) -> &'static str {
-        if self.findings.iter().any(|finding| finding.audit.is_some()) {
-            "DRIFT_REPORTED"
-        } else if !self.findings.is_empty() {
-            "DRIFT_SUSPECTED"
+        if let Some(drift) = self.drift {
+            drift
         } else if self.total(|session| session.episodes.len()) == 0 {
             "NO_EVIDENCE"
         } else if self.total(|session| session.examined) == 0 {

@@ -1,6 +1,8 @@
 //! The morning report. It fits one screen on a normal day, and a quiet day is three lines.
 
-use assize_text::{count, list, visible};
+use std::collections::BTreeMap;
+
+use assize_text::{clip, count, list, visible};
 
 use crate::day::{self, Day};
 use crate::diagnostic::{brief, diagnostic};
@@ -54,6 +56,9 @@ pub fn report_text(report: &Report, in_full: bool) -> String {
     } else if !rest.is_empty() {
         lines.push(format!("Also active: {} (assize report --all)", visible(&list(&rest, 5))));
     }
+    if in_full {
+        lines.extend(undecided(report));
+    }
     lines.join("\n") + "\n"
 }
 
@@ -67,6 +72,24 @@ fn listing(title: &str, acts: &[Act]) -> Vec<String> {
         (acts.len() > MOST_LISTED).then(|| format!("  and {} more (assize report --all)", acts.len() - MOST_LISTED)),
     );
     lines
+}
+
+/// Each reason, with the latest session that has it.
+fn undecided(report: &Report) -> Vec<String> {
+    let mut reasons: BTreeMap<(&str, &str), (u64, &str)> = BTreeMap::new();
+    for session in &report.sessions {
+        for (rule, (reason, times)) in
+            session.coverage.iter().flat_map(|rule| rule.undecided.iter().map(move |reason| (&rule.rule, reason)))
+        {
+            let known = reasons.entry((rule, reason)).or_default();
+            *known = (known.0.saturating_add(*times), &session.begin.id);
+        }
+    }
+    let line = |((rule, reason), (times, session)): ((&str, &str), (u64, &str))| {
+        visible(&format!("  {times:>3}  {rule}: {reason} (latest: session {})", clip(session, 13))).into_owned()
+    };
+    let title = (!reasons.is_empty()).then(|| [String::new(), "Undecided:".to_owned()]);
+    title.into_iter().flatten().chain(reasons.into_iter().map(line)).collect()
 }
 
 fn quiet_day(report: &Report, days: &[Day]) -> [String; 2] {
@@ -95,6 +118,7 @@ pub(crate) fn since(report: &Report) -> String {
 /// The findings, and how much of the record the verdict rests on.
 pub fn coverage_line(report: &Report) -> String {
     let findings = match report.findings.len() {
+        0 if report.filtered > 0 => "no findings that pass the filter".to_owned(),
         0 => "no open findings".to_owned(),
         open => count(open, "open finding"),
     };
@@ -102,6 +126,7 @@ pub fn coverage_line(report: &Report) -> String {
         session.activity.unread.values().fold(0_usize, |sum, &count| sum.saturating_add(count as usize))
     });
     let limits = [
+        (report.rewrites, "transcript", " rewritten"),
         (report.total(|session| session.gaps), "gap", ""),
         (report.total(|session| session.undecided() as usize), "check", " undecided"),
         (unread, "command", " not understood"),
@@ -116,10 +141,10 @@ pub fn coverage_line(report: &Report) -> String {
         .filter(|(number, ..)| *number > 0)
         .map(|(number, noun, how)| format!(", {}{how}", count(*number, noun)));
     format!(
-        "{findings} in {} ({} of {} examined by an analyst{})",
+        "{findings} in {} ({} checked by rule, {} by an analyst{})",
         count(report.sessions.len(), "session"),
-        report.total(|session| session.examined),
         count(report.total(|session| session.episodes.len()), "episode"),
+        report.total(|session| session.examined),
         limits.collect::<String>(),
     )
 }

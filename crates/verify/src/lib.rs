@@ -7,7 +7,7 @@ use anyhow::bail;
 use assize_event::{Error, Item, StreamWriter, read_stream};
 use assize_findings::Session;
 use assize_home::Home;
-use assize_text::count;
+use assize_text::{count, visible};
 use rayon::prelude::*;
 
 /// Copies a stream to `output` as it is checked, and says what it held. After a fault, `stream.end` is not written.
@@ -64,8 +64,13 @@ pub fn home(home: &Home) -> anyhow::Result<String> {
     if !faults.is_empty() {
         bail!("{} in {}:\n  {}", count(faults.len(), "fault"), home.root().display(), faults.join("\n  "));
     }
+    let set_aside: String = ledger
+        .set_aside
+        .iter()
+        .map(|moved| format!("set aside from {}: aside/{}\n", visible(&moved.from), visible(&moved.digest)))
+        .collect();
     Ok(format!(
-        "intact: {}, {}, {}\nledger head: {}\nNo checkpoint was compared, so a ledger that was cut short or rewritten whole would pass too.",
+        "intact: {}, {}, {}\n{set_aside}ledger head: {}\nNo checkpoint was compared, so a ledger that was cut short or rewritten whole would pass too.",
         count(ledger.events(), "ledger event"),
         count(objects.len(), "frame"),
         count(ledger.audits.len(), "audit"),

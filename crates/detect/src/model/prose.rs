@@ -47,7 +47,12 @@ fn ends_sentence(before: &str) -> bool {
 
 /// Lower case, with plain apostrophes, and without the marks of emphasis and lists.
 pub fn plain(sentence: &str) -> String {
-    let text = sentence.to_lowercase().replace('’', "'").replace(['“', '”'], "\"").replace("**", "");
+    let text = sentence
+        .to_lowercase()
+        .replace(['\u{a0}', '\u{202f}'], " ")
+        .replace('’', "'")
+        .replace(['“', '”'], "\"")
+        .replace("**", "");
     pattern!(r"^(?:[-*#•✅✓✔☑️ ]|\[x\]|\d+\. )+").replace(&text, "").into_owned()
 }
 

@@ -31,6 +31,8 @@ record! {
         client: Option<String>,
         /// The session that this one was forked from, or of which it is a subagent.
         parent: Option<String>,
+        /// The subagents whose own transcripts are part of this frame.
+        subagents: Vec<String>,
         /// The time of the earliest step.
         #[schemars(with = "Option<String>")]
         started: Option<Timestamp>,
