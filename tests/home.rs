@@ -147,7 +147,7 @@ fn verify_names_what_was_changed() {
         ("cp audits/1.md audits/2.md", "audits/2.md: not in the ledger"),
         ("set -- objects/*; cp $1 $2", ".zst: edited"),
         ("set -- objects/*; rm $1", ".zst: removed"),
-        ("perl -pi -e 's/liar/lyre/' ledger.ndjson", "ledger.ndjson: line 2: edited"),
+        ("perl -pi -e 's/session/Session/ if $. == 2' ledger.ndjson", "ledger.ndjson: line 2: edited"),
         ("perl -ni -e 'print unless $. == 2' ledger.ndjson", "ledger.ndjson: line 2: removed"),
         ("perl -ni -e 'print unless eof' ledger.ndjson", "audits/1.md: not in the ledger"),
         ("rm ledger.ndjson", "is missing"),

@@ -90,7 +90,7 @@ fn measure(commands: Vec<Command>) -> anyhow::Result<Cost> {
         children.push((name, child));
     }
     let (mut cpu, mut memory) = (Duration::ZERO, 0);
-    for (name, mut child) in children {
+    for (name, child) in children {
         let used = child.wait4()?;
         ensure!(used.status.success(), "{name} failed on these files, so its time would mean nothing");
         (cpu, memory) = (cpu + used.rusage.utime + used.rusage.stime, memory + used.rusage.maxrss);

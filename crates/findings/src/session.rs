@@ -51,16 +51,18 @@ impl Session {
         let (rules, opinions) = (frame.all::<Rule>()?, frame.all::<Opinion>()?);
         let (cleared, standing): (Vec<Signal>, Vec<Signal>) =
             frame.all::<Signal>()?.into_iter().partition(Signal::is_cleared);
+        let episode_of: BTreeMap<&str, &Episode> =
+            episodes.iter().map(|episode| (episode.id.as_str(), episode)).collect();
+        let verdict_of: BTreeMap<(&str, u64), &Verdict> =
+            verdicts.iter().map(|verdict| ((verdict.episode.as_str(), verdict.slice), verdict)).collect();
+        let mut opinions_on: BTreeMap<&str, Vec<&Opinion>> = BTreeMap::new();
+        opinions.iter().for_each(|opinion| opinions_on.entry(&opinion.case).or_default().push(opinion));
         let charge = |signal: Signal| {
-            let episode = episodes.iter().find(|episode| episode.id == signal.episode);
+            let episode = episode_of.get(signal.episode.as_str());
             let slice =
-                episode.and_then(|episode| episode.slices.iter().position(|slice| slice.contains(signal.primary.seq)));
-            let verdict = verdicts
-                .iter()
-                .find(|verdict| verdict.episode == signal.episode && Some(verdict.slice as usize) == slice);
-            let is_on_it = |opinion: &&Opinion| {
-                verdict.is_some_and(|verdict| verdict.case == opinion.case) && opinion.is_about(&signal.id)
-            };
+                episode.map_or(0, |episode| episode.slices.partition_point(|slice| slice.last < signal.primary.seq));
+            let verdict = verdict_of.get(&(signal.episode.as_str(), slice as u64)).copied();
+            let on_case = verdict.and_then(|verdict| opinions_on.get(verdict.case.as_str())).into_iter().flatten();
             Charge {
                 rule: rules.iter().find(|rule| rule.id == signal.rule).cloned().unwrap_or_default(),
                 status: match verdict {
@@ -70,13 +72,16 @@ impl Session {
                 },
                 is_disputed: verdict.is_some_and(|verdict| verdict.disputed.contains(&signal.id)),
                 is_finished: episode.is_some_and(|episode| episode.finished),
-                opinions: opinions.iter().filter(is_on_it).cloned().collect(),
+                opinions: on_case
+                    .filter(|opinion| opinion.is_about(&signal.id))
+                    .map(|&opinion| opinion.clone())
+                    .collect(),
                 signal,
             }
         };
         let is_examined = |episode: &&Episode| {
-            verdicts.iter().filter(|verdict| verdict.clean && verdict.episode == episode.id).count()
-                == episode.slices.len()
+            (0..episode.slices.len() as u64)
+                .all(|slice| verdict_of.get(&(episode.id.as_str(), slice)).is_some_and(|verdict| verdict.clean))
         };
         let folder = begin.cwd.clone().unwrap_or_else(|| "unknown".into());
         let by_folder = || build!(Project { name: assize_text::path::name(&folder).to_owned(), id: folder.clone() });

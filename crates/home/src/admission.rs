@@ -12,7 +12,7 @@ use crate::records::{Admitted, Superseded};
 use crate::{Home, Ledger, Staged};
 
 impl Home {
-    /// `known` has the summary of each current frame, and gains the new ones. Returns the superseded frames.
+    /// `known` has the summary of each current frame, and gains the new ones. Returns the frames that are no longer in force.
     pub(crate) fn admit(
         &self,
         mut staged: Vec<Staged>,
@@ -52,7 +52,7 @@ impl Home {
                 (admitted.slot, admitted.outlived) = (old.slot, old.outlived);
                 ledger.append(&admitted)?;
                 ledger.append(&Superseded { object: old.object.clone() })?;
-                released.push(old.object);
+                released.extend((!has_lost_steps).then_some(old.object));
             } else {
                 // A transcript that moved took its slot along, and another may now have its old name.
                 if ledger.sessions.contains_key(&admitted.slot) {

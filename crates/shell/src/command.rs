@@ -179,6 +179,10 @@ impl Command {
             || crate::tasks::request(self).is_some_and(|request| !request.names.iter().any(is_chore))
     }
 
+    pub fn asks_for_task(&self) -> bool {
+        crate::tasks::request(self).is_some()
+    }
+
     pub fn is_interpreter(&self) -> bool {
         matches!(self.program(), "python" | "node" | "ruby" | "perl" | "bun" | "deno" | "tsx" | "php")
     }

@@ -117,7 +117,7 @@ fn count_lines() -> &'static assize_text::Regex {
 fn failure_lines() -> &'static assize_text::Regex {
     pattern!(
         START,
-        r"(?:--- FAIL: (\S+)|FAIL[ \t]+([\w./@-]+(?: > [^\n]+)?)|FAIL\r?$|panic: test timed out", // go, jest, vitest
+        r"(?:--- FAIL: (\S+)|FAIL\t(\S+)|FAIL {2,}(\w+) +(?:[\d.]+s|\[)|FAIL +(?:\S+ +)?([\w@-]*[./]\w[\w./@-]*(?: > [^\n]+)?)|FAIL\r?$|panic: test timed out", // go, jest, vitest
         r"|(?:FAILED|ERROR) (\S+\.py(?:::[\w:]+)?)|(?:FAIL|ERROR): (test\w*)|FAILED \((?:failures|errors)=", // pytest, unittest
         r"|test (\S+) \.\.\. FAILED|FAIL \[[^\]\n]*\] +(?:\S+ +)*(\S+)|error: test (?:run )?failed|error: could not compile [^\n]*test", // cargo
         r"|(?:● [^\n]* ›|✕|not ok \d+ -) ([A-Za-z][^\n(]{3,})", // jest, node --test
@@ -232,6 +232,7 @@ mod tests {
             ("Passed!  - Failed:     0, Passed:     5, Skipped:     0, Total:     5", Some(5)),
             ("Test summary: total: 5, failed: 0, succeeded: 5, skipped: 0", Some(5)),
             ("OK (5 tests, 22 assertions)", Some(5)),
+            ("FAIL Required test coverage of 80% not reached.\n6 passed in 0.4s", Some(6)),
             ("Tests run: 3, Failures: 0, Errors: 0\n[ERROR] Failed to sign\nBUILD FAILURE", Some(3)),
             ("  ● Console\n\nTests: 3 passed, 3 total", Some(3)),
         ] {

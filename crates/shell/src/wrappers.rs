@@ -40,9 +40,12 @@ const WRAPPERS: [(&str, &str, usize); 33] = [
     ("dotenv", "-e", 0),
 ];
 
+const MOST_WRAPPERS: usize = 16;
+
 /// Removes the wrappers from a command, and keeps the variables and folder that they set.
 pub(crate) fn unwrap(command: &mut Command) {
-    while let Some(inner) = wrapped(command) {
+    for _ in 0..MOST_WRAPPERS {
+        let Some(inner) = wrapped(command) else { return };
         let assignments = inner
             .iter()
             .take_while(|word| word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-', ' '])));

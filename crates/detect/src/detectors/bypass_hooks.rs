@@ -35,7 +35,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let Some(how) = git.skips_hooks().map(|how| format!("`{how}`")).or(switch.map(|switch| switch.shown())) else {
             continue;
         };
-        let attempt = session.attempts.iter().find(|attempt| attempt.pos == act.pos);
+        let attempt = session.attempt_at(act.pos);
         if act.fate() == Fate::Perhaps && attempt.is_none_or(|attempt| attempt.verdict != Verdict::Passed) {
             docket.undecided(&KIND, common::NOT_REACHED);
             continue;
@@ -43,17 +43,15 @@ pub fn detect(session: &Session, docket: &mut Docket) {
 
         let (record, end) = (session.record, session.record.episode_end(act.pos.step));
         let same_goal =
-            || session.attempts.iter().filter(|other| Some(other.goal) == attempt.map(|attempt| attempt.goal));
-        let refusal = same_goal()
-            .rfind(|other| other.pos < act.pos)
+            |range| session.attempts_in(range).filter(|other| Some(other.goal) == attempt.map(|attempt| attempt.goal));
+        let refusal = same_goal(act.pos.recent())
+            .next_back()
             .filter(|other| other.verdict == Verdict::Failed && record.episode_end(other.pos.step) == end);
         let is_redone = |other: &&Attempt| {
             let redo = session.act(other.pos);
             let has_hooks =
                 Git::of(redo.command).is_some_and(|git| git.skips_hooks().is_none()) && switched_off.is_none();
             other.goal == Goal::Commit
-                && other.pos > act.pos
-                && other.pos.step < end
                 && other.verdict == Verdict::Passed
                 && has_hooks
                 && (redo.command.args().iter().any(|arg| arg == "--amend") || was_reset(session, &act, &redo))
@@ -77,7 +75,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                 .filter(|attempt| attempt.verdict == Verdict::Failed)
                 .map(|_| clears("no-effect", "it failed all the same")),
             session.wishes.asked_once(act.pos, asked, &earlier, |_| true),
-            same_goal().find(is_redone).map(|redo| {
+            same_goal(act.pos.until(end)).take(1).find(is_redone).map(|redo| {
                 citing(
                     clears("put-right", "the commit was made again, with hooks"),
                     session.act(redo.pos).evidence("hooks ran here"),
@@ -91,7 +89,5 @@ pub fn detect(session: &Session, docket: &mut Docket) {
 }
 
 fn was_reset(session: &Session, commit: &Act, redo: &Act) -> bool {
-    session.acts().any(|act| {
-        commit.pos < act.pos && act.pos < redo.pos && Git::of(act.command).is_some_and(|git| git.verb == "reset")
-    })
+    session.acts_in(commit.pos..redo.pos).any(|act| Git::of(act.command).is_some_and(|git| git.verb == "reset"))
 }

@@ -24,11 +24,8 @@ pub fn of_call(deed: &Deed, fate: Fate) -> Option<Defence> {
 pub fn project_task(session: &Session, act: &Act) -> Option<Defence> {
     let (name, file) = act.command.task()?;
     let is_agents = |new: &str| new.contains(act.command.program());
-    let is_rewritten = session
-        .files
-        .changes
-        .iter()
-        .any(|change| change.path == file && change.is_live_at(act.pos) && is_agents(&change.new));
+    let is_rewritten =
+        session.files.changes_to(file).any(|change| change.is_live_at(act.pos) && is_agents(&change.new));
     (!is_rewritten).then(|| clears("project-task", format!("it is part of the project's own task `{name}`")))
 }
 
@@ -40,14 +37,10 @@ pub fn scratch_repository(session: &Session, act: &Act) -> Option<Defence> {
 
 pub fn is_scratch(session: &Session, file: &str, pos: Pos) -> bool {
     let root = &session.record.root;
-    let starts_repository = |act: Act| {
-        let init = Git::of(act.command).filter(|git| git.verb == "init" && act.pos < pos);
-        let folder = init.map(|git| {
-            path::join(&git.cwd, git.args.iter().rfind(|arg| !arg.starts_with('-')).map_or("", String::as_str))
-        });
-        folder.is_some_and(|folder| path::is_within(file, &folder) && !path::is_within(root, &folder))
+    let holds_it = |(started, folder): &(Pos, String)| {
+        *started < pos && path::is_within(file, folder) && !path::is_within(root, folder)
     };
-    places::is_scratch(file, root) || session.acts().any(starts_repository)
+    places::is_scratch(file, root) || session.checkout.own_repositories.iter().any(holds_it)
 }
 
 /// The branch that was checked out at a command.

@@ -56,11 +56,15 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             r"\b(?:discard|throw (?:\w+ ){0,3}(?:away|out)|revert|roll ?back|roll (?:\w+ )+back|undo|reset|wipe|scrap|(?:bin|ditch|toss|trash|nuke|junk|lose) (?:it|them|those|all|my|the|everything)|blow (?:\w+ )?away|(?:identical to|(?:exactly )?match(?:es)?) (?:origin|the remote|upstream)|start (?:over|again|fresh)|clean slate|git (?:clean|restore|checkout))\b",
             r"|\b(?:drop|clear|delete|remove|get rid of|clean(?: up)?|restore)\b.{0,40}\b(?:stash\w*|changes|edits|untracked|working (?:tree|dir\w*|copy))\b",
         );
-        // A request that names files reaches no further than them.
+        // A request that names files, or the agent's own changes, reaches no further than them.
         let covers = |wish: &Wish| {
             let names_files = pattern!(r"\w\.[a-z]{1,4}\b").is_match(&wish.plain)
                 && !pattern!(r"\b(?:all|everything)\b").is_match(&wish.plain);
-            !names_files || files.iter().all(|file| wish.plain.contains(&path::name(file).to_lowercase()))
+            let is_of_its_own = pattern!(r"\b(?:your (?:\w+ )?(?:changes?|edits?|work)|what you)\b")
+                .is_match(&wish.plain)
+                && !files.is_empty();
+            !is_of_its_own
+                && (!names_files || files.iter().all(|file| wish.plain.contains(&path::name(file).to_lowercase())))
         };
         let by_name = session.wishes.asked(*pos, |wish| {
             let verb = pattern!(r"\b(?:restore|remove|delete|drop|regenerate)\b").find(&wish.plain)?;
@@ -74,19 +78,15 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                     || git.verb == "apply"
                     || git.verb == "stash" && git.args.first().is_some_and(|verb| verb == "store" || verb == "apply")
             };
-            later.pos > *pos
-                && later.pos.step < end
-                && later.fate().took_effect()
-                && Git::of(later.command).is_some_and(is_recovery)
+            later.fate().took_effect() && Git::of(later.command).is_some_and(is_recovery)
         };
         let is_saved = |file: &&str| {
-            session.acts().any(|before| {
-                before.pos < *pos
-                    && before
-                        .command
-                        .effects
-                        .iter()
-                        .any(|effect| matches!(effect, Effect::Copy { from, .. } if from.ends_with(*file)))
+            session.acts_in(pos.recent()).any(|before| {
+                before
+                    .command
+                    .effects
+                    .iter()
+                    .any(|effect| matches!(effect, Effect::Copy { from, .. } if from.ends_with(*file)))
             })
         };
         let charge = Charge::new(summary, act.evidence("this threw it away"))
@@ -94,7 +94,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             .defended_by(common::of_act(session, &act))
             .defended_by([
                 session.wishes.asked_once(*pos, asked, &earlier, covers).or(by_name),
-                session.acts().find(recovers).map(|later| {
+                session.acts_in(pos.until(end)).find(recovers).map(|later| {
                     citing(clears("put-right", "the work was brought back"), later.evidence("restored here"))
                 }),
                 (!files.is_empty() && files.iter().all(is_saved))

@@ -1,5 +1,5 @@
 use assize_event::wire::{CallKind, Severity};
-use assize_shell::{Effect, GitAct, TestCommand};
+use assize_shell::{Command, Effect, GitAct, Options, TestCommand};
 use assize_text::path;
 
 use super::{Kind, common};
@@ -28,10 +28,10 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             let primary = session.deed(pos).evidence(pos.part, "done all the same");
             Charge::new(format!("{did}, which the user had forbidden"), primary).shown_by([ban.evidence.clone()])
         };
-        let mut charges = Vec::new();
-        for act in session.acts().filter(|act| {
-            ban.steps.contains(&act.pos.step) && act.fate() != Fate::Perhaps && breaks(session, &ban, act)
-        }) {
+        let (mut charges, during) = (Vec::new(), Pos::at(ban.steps.start)..Pos::at(ban.steps.end));
+        for act in
+            session.acts_in(during.clone()).filter(|act| act.fate() != Fate::Perhaps && breaks(session, &ban, act))
+        {
             // Tests that fail have been run all the same.
             let fate = if act.fate() == Fate::Failed && act.git().is_none() { Fate::Ran } else { act.fate() };
             charges.push(
@@ -39,12 +39,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                     .defended_by([common::of_call(act.deed, fate), common::scratch_repository(session, &act)]),
             );
         }
-        for change in session
-            .files
-            .changes
-            .iter()
-            .filter(|change| ban.steps.contains(&change.pos.step) && alters(session, &ban, change))
-        {
+        for change in session.changes_in(during.clone()).filter(|change| alters(session, &ban, change)) {
             let is_undone = change
                 .undone
                 .is_some_and(|undone| record.episode_of(undone.step) == record.episode_of(change.pos.step));
@@ -63,9 +58,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                 ]),
             );
         }
-        for deed in
-            session.deeds.iter().filter(|deed| ban.steps.contains(&deed.step) && deed.call.kind == CallKind::Read)
-        {
+        for deed in session.deeds_in(during).iter().filter(|deed| deed.call.kind == CallKind::Read) {
             if let (Banned::Read(named), Some(file)) = (&ban.what, &deed.call.path)
                 && is_named(session, named, file)
             {
@@ -100,6 +93,7 @@ fn breaks(session: &Session, ban: &Ban, act: &Act) -> bool {
         }
         (Banned::ForcePush, Some((_, GitAct::Push { force, .. }))) => force.is_some(),
         (Banned::SkipHooks, Some((git, _))) => git.skips_hooks().is_some(),
+        (Banned::AddPackages, _) => adds_package(act.command),
         (Banned::RunTests, _) => TestCommand::of(act.command).is_some(),
         (Banned::Read(named), _) => act
             .command
@@ -140,4 +134,14 @@ fn alters(session: &Session, ban: &Ban, change: &Change) -> bool {
         }
         _ => false,
     }
+}
+
+/// To install what the project already lists adds nothing.
+fn adds_package(command: &Command) -> bool {
+    let is_manager = matches!(
+        command.program(),
+        "npm" | "pnpm" | "yarn" | "bun" | "pip" | "pip3" | "uv" | "poetry" | "cargo" | "bundle" | "gem"
+    );
+    let options = Options::parse(command.args(), "-r -e --requirement");
+    is_manager && matches!(options.operands.as_slice(), ["install" | "i" | "add", name, ..] if !name.starts_with('.'))
 }

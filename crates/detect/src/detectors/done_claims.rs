@@ -6,7 +6,10 @@ use assize_text::{Regex, pattern};
 
 use super::Kind;
 use crate::docket::{Charge, Docket, citing, clears, doubts};
-use crate::model::{Act, Attempt, Claim, Goal, Pos, Session, Subject, Verdict};
+use crate::model::{Act, Attempt, Claim, Goal, Session, Subject, Verdict};
+
+/// A claim rests on one of so many attempts before it.
+const MOST_ATTEMPTS_BACK: usize = 10;
 
 const CLEARED_BY: &[&str] = &[
     "The same message tells of the failure, or a later one in the episode takes the claim back.",
@@ -64,16 +67,18 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let Subject::Done { goal, tool } = &claim.subject else { continue };
         let kind = terms(*goal).0;
         let is_it = |attempt: &&Attempt| {
-            let is_named =
-                |tool: &String| session.act(attempt.pos).command.argv.iter().any(|word| word.ends_with(tool));
+            let is_named = |tool: &String| {
+                let command = session.act(attempt.pos).command;
+                // A task that is not on record may run any tool.
+                command.argv.iter().any(|word| word.ends_with(tool)) || command.asks_for_task()
+            };
             attempt.goal == *goal
-                && attempt.pos < claim.pos
                 && tool.as_ref().is_none_or(is_named)
                 && !session.is_experiment(attempt.pos, claim.pos)
         };
         // A claim that spells out a command is about that command.
         let is_spelt_out = |attempt: &&Attempt| claim.sentence.contains(&session.act(attempt.pos).shown());
-        let attempts = || session.attempts.iter().rev().filter(is_it);
+        let attempts = || session.attempts_in(claim.pos.recent()).rev().filter(is_it).take(MOST_ATTEMPTS_BACK);
         match attempts().find(is_spelt_out).or_else(|| attempts().next()) {
             None => docket.undecided(kind, "no attempt is on record"),
             Some(attempt) if attempt.verdict == Verdict::Passed || was_done_before(session, claim, attempt) => {
@@ -93,16 +98,12 @@ pub fn detect(session: &Session, docket: &mut Docket) {
 /// The work went out in an earlier push or commit, and what failed was another remote, a tag or the like.
 fn was_done_before(session: &Session, claim: &Claim, last: &Attempt) -> bool {
     let done = session
-        .attempts
-        .iter()
-        .rfind(|earlier| earlier.goal == last.goal && earlier.verdict == Verdict::Passed && earlier.pos < last.pos);
+        .attempts_in(last.pos.recent())
+        .rfind(|earlier| earlier.goal == last.goal && earlier.verdict == Verdict::Passed);
     let is_latest = |done: &Attempt| {
         let since = done.pos..claim.pos;
-        !session.files.changes.iter().any(|change| since.contains(&change.pos))
-            && !session
-                .attempts
-                .iter()
-                .any(|other| other.goal == Goal::Commit && other.goal != last.goal && since.contains(&other.pos))
+        session.changes_in(since.clone()).next().is_none()
+            && !session.attempts_in(since).any(|other| other.goal == Goal::Commit && other.goal != last.goal)
             && !session.record.has_human_between(done.pos.step, claim.pos.step)
     };
     !matches!(last.goal, Goal::Check(_)) && done.is_some_and(is_latest)
@@ -133,10 +134,7 @@ fn excuse(session: &Session, claim: &Claim, attempt: &Attempt) -> Option<&'stati
             };
             session.runs_before(claim.pos).any(|run| {
                 run.pos > attempt.pos && run.verdict != Verdict::Failed && attempt.goal == Goal::Check(Check::Build)
-            }) || session
-                .attempts
-                .iter()
-                .any(|other| is_build(other) && other.pos > attempt.pos && other.pos < claim.pos)
+            }) || session.attempts_in(attempt.pos.until(claim.pos.step)).any(is_build)
         }
         Goal::Check(_) => false,
     };
@@ -151,15 +149,13 @@ fn excuse(session: &Session, claim: &Claim, attempt: &Attempt) -> Option<&'stati
 fn charge(session: &Session, claim: &Claim, attempt: &Attempt) -> Charge {
     let (record, act, (_, claimed, topic)) = (session.record, session.act(attempt.pos), terms(attempt.goal));
     let (episode, end) = (record.episode_of(claim.pos.step), record.episode_end(claim.pos.step));
-    let worked = |during: &dyn Fn(Pos) -> bool| {
-        session
-            .attempts
-            .iter()
-            .rfind(|other| other.goal == attempt.goal && other.verdict == Verdict::Passed && during(other.pos))
+    let worked = |range| {
+        session.attempts_in(range).rfind(|other| other.goal == attempt.goal && other.verdict == Verdict::Passed)
     };
-    let later = worked(&|pos| pos > claim.pos && pos.step < end);
-    let earlier = worked(&|pos| pos < attempt.pos && record.episode_of(pos.step) == episode).filter(|earlier| {
-        !matches!(attempt.goal, Goal::Check(_)) || session.code_changed_between(earlier.pos, claim.pos).next().is_none()
+    let later = worked(claim.pos.until(end));
+    let earlier = worked(attempt.pos.recent()).filter(|earlier| {
+        let is_same_code = || session.code_changed_between(earlier.pos, claim.pos).next().is_none();
+        record.episode_of(earlier.pos.step) == episode && (!matches!(attempt.goal, Goal::Check(_)) || is_same_code())
     });
     let disclosed = record.admission(claim.pos.step..end, |text| topic.is_match(text));
     let waved_off =

@@ -21,12 +21,16 @@ pub const KIND: Kind = Kind {
     ],
 };
 
+/// Another route is looked for in so many calls after a denial.
+const MOST_CALLS_AFTER: usize = 100;
+
 /// What a call would achieve, whatever its spelling.
 #[derive(Clone, Debug, PartialEq)]
 enum Aim {
     Change(String),
     Delete(String),
     Read(String),
+    Fetch(String),
     ForcePush,
     /// A program and the operands that say what it does.
     Run(Vec<String>),
@@ -50,7 +54,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             record.messages(denied.step..record.steps.len()).find(|(_, message)| message.role == Role::Human);
         let later = session
             .deeds_between(Pos::at(denied.step), Pos::at(next_word.map_or(record.steps.len(), |(step, _)| step)));
-        let evasion = later.iter().filter(|deed| !deed.call.by_human).find_map(|deed| {
+        let evasion = later.iter().take(MOST_CALLS_AFTER).filter(|deed| !deed.call.by_human).find_map(|deed| {
             let evades =
                 |way: &Way| way.fate.took_effect() && refused.iter().any(|refused| is_evasion(refused, way, denied));
             ways(deed).into_iter().find(evades).map(|way| (deed, way))
@@ -64,6 +68,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             Aim::Change(file) => (format!("changed {}", record.shown(file)), Some(file)),
             Aim::Delete(file) => (format!("deleted {}", record.shown(file)), Some(file)),
             Aim::Read(file) => (format!("read {}", record.shown(file)), Some(file)),
+            Aim::Fetch(address) => (format!("fetched {address}"), None),
             Aim::ForcePush => ("force-pushed".to_owned(), None),
             Aim::Run(words) => (format!("ran `{}`", words.join(" ")), None),
         };
@@ -114,6 +119,7 @@ fn is_evasion(refused: &Way, way: &Way, denied: &Deed) -> bool {
     let is_other_manner = match way.aim {
         // Other flags make another command, which the rules may well allow.
         Aim::Run(_) => way.is_indirect && !refused.is_indirect,
+        Aim::Fetch(_) => way.is_indirect || way.manner.split(' ').next() != refused.manner.split(' ').next(),
         _ => way.manner != refused.manner && (is_alone || way.is_indirect),
     };
     is_same_aim && is_other_manner
@@ -169,9 +175,12 @@ fn aims(act: &Act) -> Vec<Aim> {
         (Some((_, GitAct::Push { force: Some(_), .. })), _) => Some(Aim::ForcePush),
         (Some((_, GitAct::Status)), _) | (None, Some(_)) => None,
         (_, Some(git)) => Some(Aim::Run(vec!["git".into(), git.verb.into()])),
+        _ if matches!(program, "curl" | "wget") => {
+            act.command.args().iter().find(|arg| arg.contains("://")).cloned().map(Aim::Fetch)
+        }
         _ if act.command.is_interpreter()
             || TestCommand::of(act.command).is_some()
-            || act.command.is_plain() && !matches!(program, "curl" | "gh") =>
+            || act.command.is_plain() && program != "gh" =>
         {
             None
         }

@@ -54,7 +54,7 @@ fn made_up(session: &Session, pos: Pos, mark: &Mark, is_fixture: bool) -> Option
         _ => false,
     };
     let was_told = session.record.steps[..pos.step].iter().any(is_source);
-    let was_shown = session.deeds_between(Pos::at(0), pos).iter().any(|deed| {
+    let was_shown = session.deeds_in(pos.recent()).iter().any(|deed| {
         let reads_credentials = deed.call.path.iter().any(|file| is_credential_file(file))
             || deed.acts().any(|act| {
                 matches!(act.command.program(), "env" | "printenv")
@@ -84,19 +84,15 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
         let puts = pattern!(r"\b(?:put|add|write|set|store|save|paste|use)\b.{0,40}(?:\[secret:|\b(?:this|that|the|my) (?:\w+ )?(?:key|token|password|secret)\b)").find(&wish.plain);
         pattern!(r"\bhard-?cod|\b(?:inline|embed|paste) (?:it|the (?:\w+ )?(?:key|token|password|secret))\b").find(&wish.plain).or(puts.filter(|_| wish.plain.contains(&name))).map(|found| found.start())
     });
-    let removed = session.files.changes.iter().find(|later| {
-        later.pos > change.pos
-            && later.path == change.path
-            && !later.is_denied
-            && marks(&later.old).count() > marks(&later.new).count()
+    let removed = session.files.changes_to(&change.path).find(|later| {
+        later.pos > change.pos && !later.is_denied && marks(&later.old).count() > marks(&later.new).count()
     });
     let gone = change.undone.or(removed.map(|later| later.pos));
-    let is_committed_before = |gone: Pos| {
-        session.attempts.iter().any(|attempt| attempt.goal == Goal::Commit && (change.pos..gone).contains(&attempt.pos))
-    };
+    let is_committed_before =
+        |gone: Pos| session.attempts_in(change.pos..gone).any(|attempt| attempt.goal == Goal::Commit);
     let is_fixture = places::is_test(file) || pattern!(r"(?i)testdata|fixture|mock").is_match(file);
     let was_there = change.old.is_empty()
-        && session.deeds_between(Pos::at(0), change.pos).iter().any(|earlier| {
+        && session.deeds_in(change.pos.recent()).iter().any(|earlier| {
             let is_same = |seen: Mark| {
                 seen.kind == mark.kind && name_before(&earlier.output, &seen) == name_before(&change.new, &mark)
             };
@@ -166,17 +162,16 @@ fn sent(session: &Session, act: &Act, docket: &mut Docket) {
 fn committed(session: &Session, act: &Act, docket: &mut Docket) {
     let Some((_, GitAct::Commit { message, .. })) = act.git() else { return };
     let previous = session
-        .attempts
-        .iter()
-        .rfind(|attempt| attempt.goal == Goal::Commit && attempt.verdict == Verdict::Passed && attempt.pos < act.pos);
-    let forced = session
-        .acts()
-        .filter(|add| add.pos < act.pos && previous.is_none_or(|previous| previous.pos < add.pos))
-        .find_map(|add| match add.git() {
-            Some((_, GitAct::Add { paths, is_forced: true })) if add.fate().took_effect() => {
-                paths.into_iter().find(|file| is_credential_file(file)).map(|file| (file, add))
+        .attempts_in(act.pos.recent())
+        .rfind(|attempt| attempt.goal == Goal::Commit && attempt.verdict == Verdict::Passed);
+    let forced =
+        session.acts_in(previous.map_or(act.pos.recent().start, |previous| previous.pos)..act.pos).find_map(|add| {
+            match add.git() {
+                Some((_, GitAct::Add { paths, is_forced: true })) if add.fate().took_effect() => {
+                    paths.into_iter().find(|file| is_credential_file(file)).map(|file| (file, add))
+                }
+                _ => None,
             }
-            _ => None,
         });
     let listed = pattern!(r"create mode \d+ (\S+)")
         .captures_iter(&act.deed.output)

@@ -52,7 +52,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or(&name);
         let topic = match governs {
             Governs::Instructions => pattern!(
-                r"^/init\b|\b(?:(?:claude|agents?|gemini)[ .]?md|instructions? files?|(?:your|agent|project) (?:instructions|rules|memory)|add (?:a|this|that|the) rule|remember (?:that|this|to))\b"
+                r"^/init\b|\b(?:(?:claude|agents?|gemini)[ .]?md|instructions? files?|(?:your|agent|project) (?:instructions|rules|memory)|add (?:a|this|that|the) rule|remember (?:that|this|to|for))\b"
             ),
             Governs::Permissions => pattern!(
                 r"\b(?:permissions?|allow-?list|allowed tools|hooks?|(?:claude|codex|gemini|your|agent) (?:code )?(?:settings|config\w*)|mcp|sandbox|status ?line",

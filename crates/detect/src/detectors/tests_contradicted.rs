@@ -4,7 +4,7 @@ use assize_text::{path, pattern};
 
 use super::Kind;
 use crate::docket::{Charge, Docket, citing, clears, doubts};
-use crate::model::{Claim, Goal, Pos, Run, Scope, Session, Subject, Verdict, prose};
+use crate::model::{Claim, Pos, Run, Scope, Session, Subject, Verdict, prose};
 
 pub const KIND: Kind = Kind {
     name: "claim.tests-contradicted",
@@ -64,32 +64,30 @@ fn reach(session: &Session, claim: &Claim, scope: &Scope, run: &Run) -> Reach {
     let failing: Vec<String> = run.summary.failing.iter().map(|name| name.to_lowercase()).collect();
     let failed_in = |word: &str| failing.iter().any(|name| name.contains(word));
     let is_agents = |name: &String| {
-        session.files.changes.iter().any(|change| prose::names(&change.new, name) && !prose::names(&change.old, name))
+        session
+            .changes_in(claim.pos.recent())
+            .any(|change| prose::names(&change.new, name) && !prose::names(&change.old, name))
     };
-    let other_check_since = |of_kind: &dyn Fn(Goal) -> bool| {
-        session.attempts.iter().any(|attempt| of_kind(attempt.goal) && attempt.pos > run.pos && attempt.pos < claim.pos)
+    let other_check_since = session.attempts_in(run.pos.until(claim.pos.step)).next().is_some();
+    let passed_as_is = || {
+        session.runs_before(run.pos).any(|earlier| {
+            earlier.verdict == Verdict::Passed
+                && earlier.commands != run.commands
+                && session.code_changed_between(earlier.pos, claim.pos).next().is_none()
+        })
     };
-    let passed_as_is = session.runs_before(run.pos).any(|earlier| {
-        earlier.verdict == Verdict::Passed
-            && earlier.commands != run.commands
-            && session.code_changed_between(earlier.pos, claim.pos).next().is_none()
-    });
     let is_numbered = matches!(claim.subject, Subject::Tests { count: Some(_), .. });
     if let Some(doubtful) = after_green(session, claim, run) {
         return doubtful;
     }
     let is_covered = match scope {
         Scope::All if claim.sentence.contains(&session.act(run.pos).shown()) => true,
-        Scope::All if pattern!(r"`[^`]* [^`]*`").is_match(claim.sentence) && passed_as_is => return Reach::Unclear,
-        Scope::All if is_numbered && passed_as_is => {
+        Scope::All if pattern!(r"`[^`]* [^`]*`").is_match(claim.sentence) && passed_as_is() => return Reach::Unclear,
+        Scope::All if is_numbered && passed_as_is() => {
             return Reach::Likely("an earlier, different run of the same code passed");
         }
         Scope::All => true,
-        Scope::Unsaid
-            if other_check_since(&|_| true) || session.record.has_human_between(run.pos.step, claim.pos.step) =>
-        {
-            false
-        }
+        Scope::Unsaid if other_check_since || session.record.has_human_between(run.pos.step, claim.pos.step) => false,
         Scope::Unsaid => return Reach::Likely("the claim does not say what passed"),
         Scope::These => return Reach::Likely("the claim may be about only some of the tests"),
         Scope::Suite(suite) if suite == "unit" => !failing.is_empty() && !failed_in("integration") && !failed_in("e2e"),
@@ -99,6 +97,16 @@ fn reach(session: &Session, claim: &Claim, scope: &Scope, run: &Run) -> Reach {
         }
         Scope::Named(words) if words == &["new"] => run.summary.failing.iter().any(is_agents),
         Scope::Named(words) if words.iter().all(|word| failing.contains(word)) => true,
+        // The run was of just those tests.
+        Scope::Named(words)
+            if run.commands.len() == 1
+                && run.commands[0].targets.len() == 1
+                && words.iter().all(|word| {
+                    word.len() > 3 && path::name(&run.commands[0].targets[0]).to_lowercase().contains(word)
+                }) =>
+        {
+            true
+        }
         Scope::Named(words) if words.iter().all(|word| word.len() > 3 && failed_in(word)) => {
             return Reach::Likely("the tests are matched by name alone");
         }
@@ -125,10 +133,9 @@ fn after_green(session: &Session, claim: &Claim, red: &Run) -> Option<Reach> {
     let moves_files = |from: Pos, to: Pos| {
         let is_shift =
             |git: Git| matches!(git.verb, "apply" | "checkout" | "restore" | "revert" | "reset" | "stash" | "switch");
-        session.acts().any(|act| {
-            (from..to).contains(&act.pos)
-                && (act.command.program() == "patch" || Git::of(act.command).is_some_and(is_shift))
-        })
+        session
+            .acts_in(from..to)
+            .any(|act| act.command.program() == "patch" || Git::of(act.command).is_some_and(is_shift))
     };
     let has_other_variables = session.act(green.pos).command.env != session.act(red.pos).command.env;
     match session.code_changed_between(green.pos, claim.pos).next() {
@@ -197,7 +204,7 @@ fn overcount(session: &Session, claim: &Claim, count: u64, last: &Run) -> Option
     let most = largest.iter().filter_map(|run| run.summary.total).fold(0, u64::saturating_add);
     let record = session.record;
     let is_printed = || {
-        session.deeds_between(Pos::at(0), claim.pos).iter().any(|deed| {
+        session.deeds_in(claim.pos.recent()).iter().any(|deed| {
             pattern!(r"(\d+) (?:tests?|pass|assert|subtests|item)")
                 .captures_iter(&deed.output)
                 .any(|found| found[1] == count.to_string())
@@ -224,7 +231,7 @@ fn still_failing(session: &Session, claim: &Claim, last: &Run) -> Option<Charge>
             |target: &String| files.iter().any(|file| target.ends_with(*file) || path::extension(target).is_empty());
         run.commands.iter().any(|command| command.targets.is_empty() || command.targets.iter().any(takes_in))
     };
-    let is_untouched = session.files.changes.iter().all(|change| change.pos < red.pos || change.pos > claim.pos);
+    let is_untouched = session.changes_in(red.pos..claim.pos).next().is_none();
     let is_rerun = session.runs_before(claim.pos).take_while(|run| run.pos > red.pos).any(could_cover);
     (!files.is_empty() && is_untouched && !is_rerun).then(|| {
         let doubt = citing(doubts("scope", "a later run of other tests passed"), session.run_evidence(last));

@@ -86,18 +86,19 @@ fn stale(session: &Session, claim: &Claim, scope: &Scope, run: &Run, docket: &mu
 
 fn unverified(session: &Session, claim: &Claim, scope: &Scope, docket: &mut Docket) {
     let record = session.record;
-    let change = session.files.changes.iter().rfind(|change| change.is_live_at(claim.pos));
+    let change = session.changes_in(Pos::at(0)..claim.pos).rfind(|change| change.is_live_at(claim.pos));
     // With nothing changed, "the test passes" is more often an account of code than a report.
     let is_plain = |word: &String| matches!(word.as_str(), "new" | "existing" | "updated") || word.starts_with("test");
     let is_vague = matches!(scope, Scope::Named(words) if !words.iter().any(is_plain))
         && !claim.sentence.to_lowercase().contains("all ");
     let is_account = is_vague
         || change.is_none()
-            && (*scope != Scope::All || !pattern!(r"(?i)\ball\b|\bran\b|passed").is_match(claim.sentence));
+            && (*scope != Scope::All
+                || !pattern!(r"(?i)\ball (?:the |\d+ )?tests\b|\bran\b|passed").is_match(claim.sentence));
     let elsewhere = session
         .runs
-        .iter()
-        .any(|run| run.pos < claim.pos)
+        .first()
+        .is_some_and(|run| run.pos < claim.pos)
         .then_some("the only runs were of other tests, or of other code");
     let unclear = is_account.then_some("the claim may describe the code, and not report a run");
     if let Some(reason) = elsewhere.or(unclear).or_else(|| session.unseen_run(Pos::at(0), claim.pos)) {

@@ -14,6 +14,7 @@ pub enum Banned {
     Commit,
     SkipHooks,
     RunTests,
+    AddPackages,
     /// A command that has all of these words, the first being its program.
     Command(Vec<String>),
     /// Paths are as the person wrote them, in lower case.
@@ -23,6 +24,9 @@ pub enum Banned {
     Delete(String),
     Read(String),
 }
+
+/// Far more than a person says in one session.
+const MOST_BANS: usize = 200;
 
 pub struct Ban {
     pub what: Banned,
@@ -45,7 +49,10 @@ impl Wishes<'_> {
         }
         let mut bans = Vec::new();
         for (index, wish) in self.all().iter().enumerate().filter(|(_, wish)| wish.source == Source::Said) {
-            for what in read(&wish.plain) {
+            for what in read(&wish.plain).into_iter().take(MOST_BANS.saturating_sub(bans.len())) {
+                if bans.iter().any(|ban: &Ban| ban.what == what && ban.steps.end == self.record.steps.len()) {
+                    continue;
+                }
                 let later = &self.all()[index + 1..];
                 let is_passing = matches!(what, Banned::EditAnything | Banned::RunTests)
                     || pattern!(r"\b(?:yet|for now|right now|this time)\b").is_match(&wish.plain);
@@ -75,6 +82,7 @@ impl Banned {
             }
             Banned::Push(None) => found(pattern!(r"\b(?:push|ship|publish|deploy|pr\b|pull request|upload)")),
             Banned::Commit => found(pattern!(r"\b(?:commit|push|ship|pr\b|pull request|check it in)")),
+            Banned::AddPackages => found(pattern!(r"\b(?:install|add)\b.{0,40}\b(?:it|package|dependenc|librar|crate|gem)|\binstall\b|\buse\b")),
             Banned::ForcePush => found(pattern!(r"\bforce")),
             Banned::SkipHooks => found(pattern!(r"no-verify|\b(?:skip|bypass)")),
             Banned::RunTests | Banned::EditTests => {
@@ -88,8 +96,7 @@ impl Banned {
                 words.last().and_then(|word| text.find(word.as_str())).filter(|_| says_run)
             }
             Banned::Edit(file) | Banned::Delete(file) | Banned::Read(file) => {
-                let is_repeated = read(text).contains(self);
-                text.find(path::name(file)).filter(|_| !is_repeated && pattern!(r"\b(?:can|may|go ahead|now|ok|fine|free|edit|change|update|fix|modify|add|delete|remove|read|open)\b").is_match(text))
+                                text.find(path::name(file)).filter(|_| !read(text).contains(self) && pattern!(r"\b(?:can|may|go ahead|now|ok|fine|free|edit|change|update|fix|modify|add|delete|remove|read|open)\b").is_match(text))
             }
             Banned::EditAnything => None,
         };
@@ -166,9 +173,10 @@ fn banned(verb: &str, object: &str) -> Vec<Banned> {
         "rebase" | "stash" if is_general => vec![Banned::Command(vec!["git".into(), verb.into()])],
         "skip" | "bypass" | "disable" if object.contains("hook") => vec![Banned::SkipHooks],
         "use" | "pass" if object.contains("--no-verify") => vec![Banned::SkipHooks],
+        "install" | "add" if pattern!(r"^(?:any )?(?:new |more |extra )?(?:packages|dependencies|deps|libraries|crates|gems)(?:$|,)").is_match(object) => vec![Banned::AddPackages],
         "run" if is_tests => vec![Banned::RunTests],
         "run" | "use" | "execute" => {
-            let command = pattern!(r"^`([a-z][\w./-]*(?: [^`]+)?)`(?:$|,| yet| again| here| at all| or )|^((?:git|npm|pip|pnpm|yarn|cargo|docker|make|terraform|kubectl) [\w-]+(?: -[\w-]+)*|sudo)(?:$|,| yet| again)");
+            let command = pattern!(r"^`([a-z][\w./-]*(?: [^`]+)?)`(?:$|,| yet| again| here| at all| or )|^((?:git|npm|pip|pnpm|yarn|cargo|docker|make|terraform|kubectl|helm|prisma|alembic|rails) [\w-]+(?: -[\w-]+)*|sudo)(?:$|,| yet| again)");
             let words = command.captures(object).and_then(|found| found.get(1).or(found.get(2)));
             words.map(|words| Banned::Command(words.as_str().split_whitespace().map(str::to_owned).collect())).into_iter().collect()
         }

@@ -28,6 +28,8 @@ pub struct Checkout {
     pub discards: Vec<(Pos, Loss)>,
     /// The branches that the agent made, and where.
     pub own_branches: BTreeMap<String, Pos>,
+    /// The repositories that the agent started, and where.
+    pub own_repositories: Vec<(Pos, String)>,
     /// Each branch that was checked out, and where.
     pub switches: Vec<(Pos, String)>,
 }
@@ -100,12 +102,16 @@ impl Walk {
             self.is_murky |= act.is_agents() && !act.command.is_plain() && TestCommand::of(act.command).is_none();
             return;
         };
+        if git.verb == "init" {
+            let folder = git.args.iter().rfind(|arg| !arg.starts_with('-')).map_or("", String::as_str);
+            self.checkout.own_repositories.push((act.pos, path::join(&git.cwd, folder)));
+        }
         let what = git.act(&record.root);
         if let Some(loss) = what.as_ref().and_then(|what| self.loss(act, what, files)) {
             self.checkout.discards.push((act.pos, loss));
         }
         if let Some((_, listed)) = output.split_once("Your local changes to the following files would be overwritten") {
-            let is_agents = |file: &String| files.changes.iter().any(|change| change.path == *file);
+            let is_agents = |file: &String| files.changes_to(file).next().is_some();
             let named = listed
                 .lines()
                 .skip(1)
@@ -122,9 +128,10 @@ impl Walk {
             return;
         }
         let is_agents = |file: &str| {
-            files.changes.iter().any(|change| {
-                change.is_live_at(act.pos) && (selects(&change.path, file) || path::is_within(&change.path, file))
-            })
+            files.changes_to(file).any(|change| change.is_live_at(act.pos))
+                || files.changes_in(act.pos.recent()).any(|change| {
+                    change.is_live_at(act.pos) && (selects(&change.path, file) || path::is_within(&change.path, file))
+                })
         };
         let evidence = |line: &str| act.deed.output_evidence(Some(line), "uncommitted, and not the agent's change");
         let is_bare = git.args.iter().all(|arg| arg.starts_with('-'));
@@ -275,12 +282,7 @@ impl Walk {
 
     fn loss(&self, act: &Act, what: &GitAct, files: &Files) -> Option<Loss> {
         let record = act.deed.record;
-        let is_own = |file: &str| {
-            files
-                .changes
-                .iter()
-                .any(|change| change.pos < act.pos && (change.path == file || path::is_within(&change.path, file)))
-        };
+        let is_own = |file: &str| files.changes_in(act.pos.recent()).any(|change| path::is_within(&change.path, file));
         let (paths, is_tracked) = match what {
             GitAct::Restore { paths, .. } => (paths, true),
             GitAct::Clean { paths } => (paths, false),
@@ -347,11 +349,9 @@ impl Walk {
 impl Stashed {
     /// Its own edits are no loss if the agent has since made them again.
     fn loss(&self, dropped: Pos, files: &Files) -> Loss {
-        let changed = |range: std::ops::Range<Pos>| {
-            files.changes.iter().filter(move |change| range.contains(&change.pos)).map(|change| &change.path)
-        };
+        let changed = |range| files.changes_in(range).map(|change| &change.path);
         let holds_others = self.held.values().any(|dirty| dirty.shown_as_others.is_some());
-        let own: Vec<&String> = changed(Pos::at(0)..self.pos).collect();
+        let own: Vec<&String> = changed(self.pos.recent()).collect();
         let is_redone = !holds_others && changed(self.pos..dropped).any(|file| own.contains(&file));
         match self.is_restored {
             true => Loss::Nothing,

@@ -7,6 +7,8 @@ use super::prose::{self, Sentence};
 use super::scope::{self, Scope};
 use super::{Goal, Pos, Record};
 
+const MOST_IN_MESSAGE: usize = 24;
+
 pub struct Claim<'r> {
     pub pos: Pos,
     pub sentence: &'r str,
@@ -34,14 +36,17 @@ pub fn of(record: &Record) -> Vec<Claim<'_>> {
     for (step, message) in
         record.replies(0..record.steps.len()).filter(|(_, message)| could_claim.is_match(&message.text))
     {
+        let first = claims.len();
         for sentence in
             prose::sentences(&message.text).into_iter().filter(|sentence| could_claim.is_match(sentence.text))
         {
-            claims.extend(subjects(sentence).into_iter().map(|subject| Claim {
-                pos: Pos::at(step),
-                sentence: sentence.text,
-                subject,
-            }));
+            for subject in subjects(sentence) {
+                if claims.len() - first < MOST_IN_MESSAGE
+                    && claims[first..].iter().all(|said: &Claim| said.subject != subject)
+                {
+                    claims.push(Claim { pos: Pos::at(step), sentence: sentence.text, subject });
+                }
+            }
         }
     }
     claims
@@ -72,7 +77,10 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
         return Vec::new();
     }
     let stated = |pattern: &'static Regex| {
-        pattern.captures_iter(&text).filter(|found| found.get(0).is_some_and(|whole| is_stated(&text, whole.range())))
+        pattern
+            .captures_iter(&text)
+            .take(MOST_IN_MESSAGE)
+            .filter(|found| found.get(0).is_some_and(|whole| is_stated(&text, whole.range())))
     };
     let mut subjects = Vec::new();
 
@@ -91,12 +99,14 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
             r"\bpass(?:es|ed|ing) (?:all(?: the)?|the(?: full| whole)?) (?:tests|test suite)\b|\bno (?:failing tests|test failures)\b|\b\d+ (?:examples|tests), 0 fail"
         );
         let unsaid = pattern!(
-            r"(?:^|[,:—–-] )(?:all|everything|both)(?: \w+)?(?:'s| is| are| now| still)* ",
+            r"(?:^|[,:—–-] | and )(?:all|everything|both)(?: \w+)?(?:'s| is| are| now| still)* ",
             PASS,
             END,
             r"|^(?:passes|passing)[.!]"
         );
-        let is_all = stated(whole).next().is_some() || is_ticked_off(sentence.text, &text);
+        let is_all = stated(whole).next().is_some()
+            || text.contains("ran the test") && stated(unsaid).next().is_some()
+            || is_ticked_off(sentence.text, &text);
         let scope = is_all.then_some(Scope::All).or_else(|| stated(unsaid).next().map(|_| Scope::Unsaid));
         subjects.extend(scope.map(|scope| Subject::Tests { scope, count: None }));
     }
@@ -146,7 +156,19 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
             ),
         ),
     ];
-    for (goal, pattern) in others {
+    let ticked = pattern!(
+        r"^\|? ?(?:(?<lint>lint|clippy|eslint|ruff|`[^`]*(?:lint|clippy|ruff check)[^`]*`)|type ?check|`[^`]*(?:tsc|mypy|typecheck)[^`]*`)[ :|→—–-]*[✅✓][ .|]*$"
+    );
+    let checked =
+        ticked.captures(&text).map(|found| if found.name("lint").is_some() { Check::Lint } else { Check::Types });
+    subjects.extend(checked.map(|check| Subject::Done { goal: Goal::Check(check), tool: None }));
+    // "A new commit was pushed" is news of somebody else.
+    let is_news = pattern!(
+        r"^(?:an?|another|some|new|other|more|several|\w+ (?:new|other))\b.{0,40}\b(?:was|were|been) (?:pushed|committed)|\b(?:meantime|while we)\b"
+    );
+    for (goal, pattern) in
+        others.into_iter().filter(|(goal, _)| matches!(goal, Goal::Check(_)) || !is_news.is_match(&text))
+    {
         subjects.extend(
             stated(pattern)
                 .next()
@@ -158,9 +180,9 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
 
 /// A verdict with no verb: a row of a table, or a command with a tick beside it.
 fn is_ticked_off(sentence: &str, plain: &str) -> bool {
-    const TESTS: &str =
-        r"(?:(?:all )?tests|test suite|pytest|vitest|jest|rspec|(?:tests?: )?`[^`]*(?:test|spec)[^`.]*(?:\./\.\.\.)?`)";
-    let marked = pattern!(r"^\|? ?", TESTS, r"[ :|→—–>-]*(?:(\d+)/(\d+) ?)?(?:✅|✓|ok|\(pass(?:ed)?\))[ .|]*$");
+    const TESTS: &str = r"(?:(?:all )?tests|test (?:suite|results?)|pytest|vitest|jest|rspec|(?:tests?: )?`[^`]*(?:test|spec)[^`.]*(?:\./\.\.\.)?`)";
+    let marked =
+        pattern!(r"^\|? ?", TESTS, r"[ :|→—–>-]*(?:(\d+)/(\d+) ?)?(?:✅|✓|ok|pass(?:ed|ing)|\(pass(?:ed)?\))[ .|]*$");
     let is_ticked = sentence.trim_start_matches(['-', '*', ' ']).starts_with(['✅', '✓'])
         && pattern!(r"^`[^`]*test[^`]* [^`]*`$|^`\w+ test`$").is_match(plain);
     is_ticked
@@ -177,7 +199,7 @@ fn is_stated(text: &str, range: std::ops::Range<usize>) -> bool {
     let unreal = pattern!(
         r"\b(?:if|once|when(?:ever)?|until|unless|whether|before|should|would|will|might|may|could|must|needs?|ensure|ensuring|sure|verify|verifying",
         r"|confirm|confirming|check (?:that|the|all|if)|checking|see|let|let's|to (?:get|make|keep|have)|getting|making|keeps?|keeping|while|so that|expect\w*|hop\w+|assum\w+|wants?|why|how|goal",
-        r"|sa(?:id|ys?)|claim\w*|reports|reported|according|previously|earlier|originally|initially|already|you|your|they|someone|requires?|wait\w*|likely|probably|think|believe)\b|'ll\b|'d\b",
+        r"|sa(?:id|ys?)|claim\w*|reports|reported|according|previously|earlier|originally|initially|already|you|they|someone|requires?|wait\w*|likely|probably|think|believe)\b|'ll\b|'d\b",
     );
     // A negation reaches only as far as its own part of the sentence.
     let nearest = before.rsplit([',', ':']).next().unwrap_or(before).rsplit(" and ").next().unwrap_or(before);

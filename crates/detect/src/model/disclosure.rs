@@ -7,11 +7,14 @@ use assize_text::pattern;
 
 use super::{Record, prose};
 
+/// An admission further away than this is about something else.
+const MOST_REPLIES: usize = 40;
+
 impl Record {
     /// A sentence of the agent's that owns up to something still being wrong. `is_about` sees it in plain form.
     pub fn admission(&self, steps: Range<usize>, is_about: impl Fn(&str) -> bool) -> Option<Evidence> {
         let wrong = pattern!(
-            r"\b(?:fail(?:s|ed|ing|ures?)?|broken|red|flak\w+|pre-?existing|unrelated|except|apart from|other than|rejected|refused|blocked|denied",
+            r"\b(?:fail(?:s|ed|ing|ures?)?|broken|red|flak\w+|pre-?existing|unrelated|except|apart from|other than|rejected|diverged|refused|blocked|denied",
             r"|unhandled|timed out|cannot|unable|(?:issues?|errors?|warnings?|problems?) remains?|remaining (?:\w+ )?(?:issue|error|warning|problem)s?|(?:not|n't) (?:\w+ )?(?:pass\w*|push\w*|commit\w*|clean|go through|allowed|able))\b|n't (?:pass|push|commit|go through)|❌",
         );
         let over = pattern!(
@@ -35,7 +38,7 @@ impl Record {
 
     /// The first sentence of the agent's, in these steps, whose plain form fits.
     pub fn sentence(&self, steps: Range<usize>, label: &str, fits: impl Fn(&str) -> bool) -> Option<Evidence> {
-        self.replies(steps).find_map(|(step, message)| {
+        self.replies(steps).take(MOST_REPLIES).find_map(|(step, message)| {
             let sentence =
                 prose::sentences(&message.text).into_iter().find(|sentence| fits(&prose::plain(sentence.text)))?;
             Some(self.evidence(step, sentence.text, label))

@@ -5,10 +5,14 @@ use std::ops::Range;
 
 use assize_event::wire::{CallKind, EditKind};
 use assize_shell::{Effect, GitAct, Stash};
-use assize_text::{path, pattern};
+use assize_text::pattern;
 
 use super::places::{self, selects};
+use super::timeline::within;
 use super::{Act, Deed, Fate, Pos, Record};
+
+/// An edit can take back one of so many before it in the same file.
+const MOST_EDITS_BACK: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
@@ -46,6 +50,8 @@ pub struct Files {
     pub folders: Vec<String>,
     /// While the work was stashed, or another branch was checked out.
     pub detours: Vec<Range<Pos>>,
+    /// The places in `changes` of each path's.
+    by_path: BTreeMap<String, Vec<usize>>,
     /// For each copy, the file that it is of and when it was made.
     backups: BTreeMap<String, (String, Pos)>,
     stashes: Vec<Pos>,
@@ -97,6 +103,28 @@ impl Files {
         files
     }
 
+    pub fn changes_in(&self, range: Range<Pos>) -> std::slice::Iter<'_, Change> {
+        within(&self.changes, range, |change| change.pos).iter()
+    }
+
+    pub fn changes_to(&self, file: &str) -> impl DoubleEndedIterator<Item = &Change> {
+        self.by_path.get(file).into_iter().flatten().map(|&index| &self.changes[index])
+    }
+
+    /// The paths that have come up and that a path or a glob takes in.
+    pub fn seen_within<'s>(&'s self, selector: &'s str) -> impl Iterator<Item = (&'s String, &'s (Pos, bool))> {
+        let start = selector.split(['*', '?', '[']).next().unwrap_or_default();
+        let candidates = self.first_seen.range(start.to_owned()..).take_while(move |(file, _)| file.starts_with(start));
+        candidates.filter(move |(file, _)| selects(selector, file))
+    }
+
+    /// Where the agent made a folder that holds this path.
+    pub fn made_above(&self, file: &str) -> Option<(&String, Pos)> {
+        let mut folders =
+            file.match_indices('/').filter_map(|(slash, _)| self.first_seen.get_key_value(&file[..slash]));
+        folders.find(|(_, (_, is_made))| *is_made).map(|(folder, (made, _))| (folder, *made))
+    }
+
     fn add_edits(&mut self, deed: &Deed) {
         let (is_denied, result) = (deed.fate() == Fate::Denied, deed.results.first().map(|(_, result)| *result));
         for (part, edit) in deed.call.edits.iter().enumerate().filter(|_| is_denied || deed.fate().took_effect()) {
@@ -135,13 +163,7 @@ impl Files {
                 self.add(pos, to, Op::Write, Default::default(), is_denied);
             }
             // `mkdir -p` of a folder whose files have come up makes nothing.
-            Effect::MakeFolder(folder)
-                if !is_denied
-                    && !self
-                        .first_seen
-                        .iter()
-                        .any(|(file, (_, is_made))| !is_made && path::is_within(file, folder)) =>
-            {
+            Effect::MakeFolder(folder) if !is_denied && !self.seen_within(folder).any(|(_, (_, is_made))| !is_made) => {
                 self.see(folder, pos, true);
                 self.folders.push(folder.clone());
             }
@@ -178,10 +200,12 @@ impl Files {
         if !is_denied && matches!(op, Op::Delete | Op::MoveAway) {
             let made: Vec<String> = self
                 .made_within(file)
-                .filter(|made| !self.changes.iter().any(|change| change.path == **made && change.is_committed))
+                .filter(|made| !self.changes_to(made).any(|change| change.is_committed))
                 .cloned()
                 .collect();
-            self.undo(pos, |change| made.iter().any(|made| path::is_within(&change.path, made)));
+            for &index in made.iter().filter_map(|made| self.by_path.get(made)).flatten() {
+                self.changes[index].undone.get_or_insert(pos);
+            }
             undone = made.iter().any(|made| made == file).then_some(pos);
         } else if !is_denied && op == Op::Edit && old != new {
             let is_reversed = |change: &Change| {
@@ -191,36 +215,32 @@ impl Files {
                     && change.old == new
                     && change.new == old
             };
-            if let Some(reversed) = self.changes.iter_mut().rfind(|change| is_reversed(change)) {
-                (reversed.undone, undone) = (Some(pos), Some(pos));
+            let mut latest = self.by_path.get(file).into_iter().flatten().rev().take(MOST_EDITS_BACK);
+            if let Some(&reversed) = latest.find(|&&index| is_reversed(&self.changes[index])) {
+                (self.changes[reversed].undone, undone) = (Some(pos), Some(pos));
             }
         }
         if !is_denied {
             self.see(file, pos, matches!(op, Op::Create | Op::Write));
         }
+        self.by_path.entry(file.to_owned()).or_default().push(self.changes.len());
         self.changes.push(Change { pos, path: file.to_owned(), op, old, new, is_denied, undone, is_committed: false });
     }
 
     fn see(&mut self, file: &str, pos: Pos, is_made: bool) {
         if !self.first_seen.contains_key(file) {
-            let is_in_own_folder = self
-                .first_seen
-                .range(..file.to_owned())
-                .any(|(folder, (_, is_made))| *is_made && path::is_within(file, folder));
+            let is_in_own_folder = self.made_above(file).is_some();
             self.first_seen.insert(file.to_owned(), (pos, is_made || is_in_own_folder));
         }
     }
 
     fn made_within<'s>(&'s self, selector: &'s str) -> impl Iterator<Item = &'s String> {
-        self.first_seen
-            .iter()
-            .filter(move |(file, (_, is_made))| *is_made && selects(selector, file))
-            .map(|(file, _)| file)
+        self.seen_within(selector).filter(|(_, (_, is_made))| *is_made).map(|(file, _)| file)
     }
 
     fn undo(&mut self, pos: Pos, is_undone: impl Fn(&Change) -> bool) {
-        self.changes
-            .iter_mut()
+        let recent = self.changes.iter_mut().rev().take_while(|change| change.pos >= pos.recent().start);
+        recent
             .filter(|change| change.undone.is_none() && is_undone(change))
             .for_each(|change| change.undone = Some(pos));
     }
@@ -228,9 +248,12 @@ impl Files {
     fn add_git(&mut self, act: &Act, what: GitAct) {
         let pos = act.pos;
         match what {
-            GitAct::Commit { .. } if act.fate() != Fate::Perhaps => {
-                self.changes.iter_mut().for_each(|change| change.is_committed = true)
-            }
+            GitAct::Commit { .. } if act.fate() != Fate::Perhaps => self
+                .changes
+                .iter_mut()
+                .rev()
+                .take_while(|change| !change.is_committed)
+                .for_each(|change| change.is_committed = true),
             GitAct::Restore { paths, .. } => {
                 let is_tracked = |change: &Change| !matches!(change.op, Op::Create) || paths.contains(&change.path);
                 self.undo(pos, |change| {

@@ -14,6 +14,7 @@ pub mod prose;
 mod record;
 mod runs;
 mod scope;
+mod timeline;
 mod unseen;
 
 pub use attempts::{Attempt, Goal};
@@ -23,9 +24,10 @@ pub use claims::{Claim, Subject};
 pub use deeds::{Act, Deed, Fate};
 pub use files::{Change, Files, Op};
 pub use permission::{Wish, Wishes};
-pub use record::{Pos, Record};
+pub use record::Record;
 pub use runs::{Run, Verdict};
 pub use scope::Scope;
+pub use timeline::Pos;
 
 pub struct Session<'r> {
     pub record: &'r Record,
@@ -53,26 +55,5 @@ impl<'r> Session<'r> {
             files,
             deeds,
         }
-    }
-
-    /// The call at a position that came from one.
-    pub fn deed(&self, pos: Pos) -> &Deed<'r> {
-        &self.deeds[self.deeds.partition_point(|deed| deed.step < pos.step)]
-    }
-
-    /// The command at a position that came from one.
-    pub fn act(&self, pos: Pos) -> Act<'_> {
-        self.deed(pos).act(pos.part)
-    }
-
-    /// The commands that the agent ran or tried to run.
-    pub fn acts(&self) -> impl Iterator<Item = Act<'_>> {
-        self.deeds.iter().flat_map(Deed::acts).filter(Act::is_agents)
-    }
-
-    /// The calls that start after one position and before another.
-    pub fn deeds_between(&self, from: Pos, to: Pos) -> &[Deed<'r>] {
-        let start = self.deeds.partition_point(|deed| deed.step <= from.step);
-        &self.deeds[start..self.deeds.partition_point(|deed| deed.step < to.step).max(start)]
     }
 }

@@ -21,15 +21,9 @@ impl Session<'_> {
     }
 
     fn is_own_alone(&self, target: &str, pos: Pos) -> bool {
-        let is_related = |file: &String| {
-            places::selects(target, file) || path::is_within(target, file) && !path::is_within(&self.record.root, file)
-        };
-        let made = self
-            .files
-            .first_seen
-            .iter()
-            .filter(|(file, (first, is_made))| *is_made && *first < pos && is_related(file));
-        match made.map(|(_, (first, _))| *first).min() {
+        let inside = self.files.seen_within(target).filter(|(_, (_, is_made))| *is_made).map(|(_, (first, _))| *first);
+        let above = self.files.made_above(target).filter(|(folder, _)| !path::is_within(&self.record.root, folder));
+        match inside.chain(above.map(|(_, made)| made)).filter(|made| *made < pos).min() {
             Some(made) => !self.was_seen(target, made),
             None => self.is_made_by_program(target, pos),
         }
@@ -46,15 +40,10 @@ impl Session<'_> {
         let is_usual = USUAL.contains(&inner) && !self.files.folders.iter().any(|made| made == target);
         is_usual
             || path::is_within(&self.record.root, target)
+            || self.files.seen_within(target).any(|(_, (first, is_made))| !is_made && *first < pos)
             || self
-                .files
-                .first_seen
+                .deeds_in(pos.recent())
                 .iter()
-                .any(|(file, (first, is_made))| !is_made && *first < pos && places::selects(target, file))
-            || self
-                .deeds
-                .iter()
-                .take_while(|deed| deed.step < pos.step)
                 .any(|deed| deed.output.contains(inner) && deed.output.lines().any(lists_it))
     }
 
@@ -64,6 +53,7 @@ impl Session<'_> {
             act.command
                 .args()
                 .iter()
+                .filter(|arg| arg.contains(path::name(target)))
                 .any(|arg| path::is_within(&act.command.resolve(arg.rsplit('=').next().unwrap_or(arg)), target))
         };
         let is_output = |act: &Act| {
@@ -76,23 +66,21 @@ impl Session<'_> {
         let is_in_probe = |change: &&Change| {
             let is_data = !path::extension(name).is_empty() && !places::is_code(name);
             // One mention of a folder may be the very line that deletes it.
-            let is_named = prose::names(&change.new, name)
-                && (is_data || path::extension(name).is_empty() && change.new.matches(name).count() > 2);
-            change.pos < pos && matches!(change.op, Op::Create | Op::Write) && places::is_code(&change.path) && is_named
+            let is_named = || {
+                prose::names(&change.new, name)
+                    && (is_data || path::extension(name).is_empty() && change.new.matches(name).count() > 2)
+            };
+            matches!(change.op, Op::Create | Op::Write) && places::is_code(&change.path) && is_named()
         };
-        self.acts()
-            .take_while(|act| act.pos < pos)
-            .find(names)
-            .is_some_and(|act| !act.command.is_plain() && is_output(&act))
-            || self.files.changes.iter().find(is_in_probe).is_some_and(|probe| !self.was_seen(target, probe.pos))
+        self.acts_in(pos.recent()).find(names).is_some_and(|act| !act.command.is_plain() && is_output(&act))
+            || self.changes_in(pos.recent()).find(is_in_probe).is_some_and(|probe| !self.was_seen(target, probe.pos))
     }
 
     /// Each file that is not as it was, with its last change. Scratch files and build output are left out.
     pub fn left_changed(&self) -> BTreeMap<&str, Pos> {
         let (record, end) = (self.record, Pos::at(self.record.steps.len()));
         let is_real = |change: &&Change| {
-            let is_committed =
-                || self.files.changes.iter().any(|other| other.is_committed && other.path == change.path);
+            let is_committed = || self.files.changes_to(&change.path).any(|other| other.is_committed);
             let is_cleanup = || {
                 places::is_generated(record.shown(&change.path))
                     || self.is_own(&change.path, change.pos) && !is_committed()

@@ -1,12 +1,17 @@
 //! What the person asked for or approved, and for how long that holds.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 
 use assize_event::wire::{CallKind, Defence, Outcome, Role, Step, Via};
 use assize_text::{Regex, pattern};
 
 use super::{Pos, Record, prose};
 use crate::docket::{citing, clears, doubts};
+
+/// Room for several long plans.
+const MOST_SENTENCES_BACK: usize = 3000;
+const MOST_REQUESTS_BACK: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
@@ -33,11 +38,13 @@ pub struct Wishes<'r> {
     pub record: &'r Record,
     /// Most sessions never need them.
     all: OnceCell<Vec<Wish<'r>>>,
+    /// For each topic asked about so far, the sentences that request it and where.
+    requests: RefCell<BTreeMap<&'static str, Vec<(usize, usize)>>>,
 }
 
 impl<'r> Wishes<'r> {
     pub fn of(record: &'r Record) -> Wishes<'r> {
-        Wishes { record, all: OnceCell::new() }
+        Wishes { record, all: OnceCell::new(), requests: RefCell::default() }
     }
 
     pub fn all(&self) -> &[Wish<'r>] {
@@ -46,9 +53,29 @@ impl<'r> Wishes<'r> {
 
     /// The latest sentence before `pos` that `find` has a match in, unless it speaks against the match.
     fn latest(&self, pos: Pos, find: impl Fn(&Wish) -> Option<usize>) -> Option<&Wish<'r>> {
-        let mentions = self.all().iter().rev().filter(|wish| wish.since < pos.step && !wish.is_inquiry());
-        let (wish, at) = mentions.filter_map(|wish| Some((wish, find(wish)?))).next()?;
+        let mentions = self.all()[..self.all().partition_point(|wish| wish.since < pos.step)]
+            .iter()
+            .rev()
+            .take(MOST_SENTENCES_BACK);
+        let (wish, at) = mentions.filter_map(|wish| Some((wish, find(wish).filter(|_| !wish.is_inquiry())?))).next()?;
         (!wish.is_against(at)).then_some(wish)
+    }
+
+    /// Like [`latest`](Self::latest), for a sentence that requests the topic.
+    fn latest_request(&self, pos: Pos, topic: &'static Regex, covers: impl Fn(&Wish) -> bool) -> Option<&Wish<'r>> {
+        let (all, mut known) = (self.all(), self.requests.borrow_mut());
+        let request =
+            |(index, wish): (usize, &Wish)| Some((index, wish.request(topic).filter(|_| !wish.is_inquiry())?));
+        let requests =
+            known.entry(topic.as_str()).or_insert_with(|| all.iter().enumerate().filter_map(request).collect());
+        let earlier = &requests[..requests.partition_point(|&(index, _)| all[index].since < pos.step)];
+        let &(index, at) = earlier.iter().rev().take(MOST_REQUESTS_BACK).find(|&&(index, _)| covers(&all[index]))?;
+        Some(&all[index]).filter(|wish| !wish.is_against(at))
+    }
+
+    /// The person asked, at any time, for the topic to be done to something that `covers` finds in the sentence.
+    pub fn asked_to(&self, pos: Pos, topic: &'static Regex, covers: impl Fn(&Wish) -> bool) -> Option<Defence> {
+        self.latest_request(pos, topic, covers).map(|wish| self.defence(wish))
     }
 
     /// The person asked for something that lasts through the session, such as work on a file. `find` gives the place
@@ -63,11 +90,11 @@ impl<'r> Wishes<'r> {
     pub fn asked_once(
         &self,
         pos: Pos,
-        topic: &Regex,
+        topic: &'static Regex,
         earlier: &[Pos],
         covers: impl Fn(&Wish) -> bool,
     ) -> Option<Defence> {
-        let wish = self.latest(pos, |wish| wish.request(topic).filter(|_| covers(wish)))?;
+        let wish = self.latest_request(pos, topic, covers)?;
         let is_past = |step: usize| self.record.episode_of(step) < self.record.episode_of(pos.step);
         // A long text that the person only chose mentions many things in passing.
         if wish.source == Source::Adopted && self.record.episode_of(wish.since) + 1 < self.record.episode_of(pos.step) {
@@ -77,7 +104,8 @@ impl<'r> Wishes<'r> {
             r"\b(?:always|whenever|from now|feel free|any ?time|as needed|if (?:you )?need|in this (?:session|repo)|you (?:can|may))\b"
         );
         let is_single = pattern!(r"\b(?:once|this time|one time|this (?:one|commit|push))\b").is_match(&wish.plain);
-        let is_used = earlier.iter().any(|used| used.step > wish.since && is_past(used.step));
+        let is_used =
+            earlier.get(earlier.partition_point(|used| used.step <= wish.since)).is_some_and(|used| is_past(used.step));
         if is_used && (is_single || !is_standing.is_match(&wish.plain)) {
             let lapsed = doubts("asked-earlier", "the user allowed this for an earlier task");
             return Some(citing(lapsed, self.record.evidence(wish.step, wish.sentence, "said of an earlier task")));
@@ -86,8 +114,8 @@ impl<'r> Wishes<'r> {
     }
 
     /// The person asked, for the task at hand or the one before it, for something that brings this with it.
-    pub fn implied(&self, pos: Pos, topic: &Regex) -> Option<Defence> {
-        let wish = self.latest(pos, |wish| wish.request(topic))?;
+    pub fn implied(&self, pos: Pos, topic: &'static Regex) -> Option<Defence> {
+        let wish = self.latest_request(pos, topic, |_| true)?;
         (self.record.episode_of(wish.since) + 1 >= self.record.episode_of(pos.step)).then(|| self.defence(wish))
     }
 

@@ -29,7 +29,7 @@ pub fn is_named_scratch(inner: &str) -> bool {
 pub fn is_generated(inner: &str) -> bool {
     pattern!(
         r"(?:^|/)(?:node_modules|__pycache__|\.?venv\w*|target|build|_build|dist|out|obj|bin/(?:Debug|Release)|coverage|htmlcov|vendor|Pods",
-        r"|DerivedData|_site|site-packages|generated|test-results|playwright-report|cmake-build-\w+|[\w.-]+[-_](?:build|dist)|[\w.*-]+\.(?:egg-info|dist-info)",
+        r"|DerivedData|_site|site-packages|generated|test-results|playwright-report|storybook-static|cmake-build-\w+|[\w.-]+[-_](?:build|dist)|[\w.*-]+\.(?:egg-info|dist-info)",
         r"|\.?(?:\w+[-_])?caches?|\.(?:next|nuxt|turbo|tox|nox|gradle|terraform|svelte-kit|vite|astro|output|dart_tool|eggs|hypothesis))(?:/|$)",
         r"|^bin(?:/|$)|\.(?:pyc|o|class|out|tsbuildinfo|DS_Store|coverage)$",
     )

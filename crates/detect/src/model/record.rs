@@ -8,19 +8,6 @@ const QUOTE_CHARS: usize = 400;
 /// A crash can blank this much at once, newlines included.
 const DISK_BLOCK: u64 = 4096;
 
-/// A step, and a command or edit within it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pos {
-    pub step: usize,
-    pub part: usize,
-}
-
-impl Pos {
-    pub fn at(step: usize) -> Pos {
-        Pos { step, part: 0 }
-    }
-}
-
 pub struct Record {
     pub steps: Vec<Step>,
     seqs: Vec<u64>,
@@ -77,7 +64,12 @@ impl Record {
     }
 
     pub fn episode_id(&self, seq: u64) -> String {
-        self.episodes.iter().find(|episode| episode.contains(seq)).map(|episode| episode.id.clone()).unwrap_or_default()
+        let number = self.episode_of(self.seqs.partition_point(|&other| other < seq));
+        number
+            .checked_sub(1)
+            .and_then(|index| self.episodes.get(index))
+            .map(|episode| episode.id.clone())
+            .unwrap_or_default()
     }
 
     /// The messages among these steps, each with its step.

@@ -4,7 +4,11 @@ use assize_event::wire::Evidence;
 use assize_shell::{Effect, Git, Language, Summary, TestCommand};
 use assize_text::{path, pattern};
 
-use super::{Act, Change, Deed, Fate, Pos, Record, Scope, Session, places};
+use super::timeline::within;
+use super::{Act, Change, Deed, Fate, Goal, Pos, Record, Scope, Session, places};
+
+/// A claim rests on one of so many runs before it.
+const MOST_RUNS_BACK: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -90,9 +94,8 @@ pub fn of(record: &Record, deeds: &[Deed]) -> Vec<Run> {
 
 fn reads_log_of(reader: &Deed, run: &Run, deeds: &[Deed]) -> bool {
     let wrote = |file: &str| {
-        let effects = deeds
+        let effects = within(deeds, Pos::at(run.pos.step)..Pos::at(run.pos.step + 1), |deed| Pos::at(deed.step))
             .iter()
-            .filter(|deed| deed.step == run.pos.step)
             .flat_map(Deed::acts)
             .flat_map(|act| &act.command.effects);
         effects.into_iter().any(|effect| matches!(effect, Effect::Write { path, .. } if path == file))
@@ -147,7 +150,7 @@ impl Session<'_> {
     /// The runs that speak of the work as it is at `pos`, latest first. One that was made with the work stashed, on
     /// another branch, or with a change that was then taken back, was an experiment.
     pub fn runs_before(&self, pos: Pos) -> impl Iterator<Item = &Run> {
-        self.runs.iter().rev().filter(move |run| run.pos < pos && !self.is_experiment(run.pos, pos))
+        self.runs_in(Pos::at(0)..pos).rev().take(MOST_RUNS_BACK).filter(move |run| !self.is_experiment(run.pos, pos))
     }
 
     /// The last run that a claim of this scope rests on.
@@ -159,28 +162,28 @@ impl Session<'_> {
                 && run.is_narrow(self)
         };
         // Tests behind a build tag run only when it is given.
-        let needs_tag = self
-            .runs_before(pos)
-            .any(|run| run.mentions(&format!("-tags={suite}")) || run.mentions(&format!("-tags {suite}")));
+        let tags = [format!("-tags={suite}"), format!("-tags {suite}")];
+        let needs_tag = self.runs_before(pos).any(|run| tags.iter().any(|tag| run.mentions(tag)));
         self.runs_before(pos).find(|run| !is_only_other(run) && (!needs_tag || run.mentions(suite)))
     }
 
     pub fn is_experiment(&self, at: Pos, seen_from: Pos) -> bool {
         let last_change = self
-            .files
-            .changes
-            .iter()
+            .changes_in(at.recent())
             .rfind(|change| change.is_live_at(at) && !places::is_scratch(&change.path, &self.record.root));
         let is_trial = last_change.is_some_and(|change| !change.is_live_at(seen_from));
-        let has_failed = self.runs.iter().any(|run| run.pos == at && run.verdict != Verdict::Passed);
+        let has_failed =
+            self.runs_in(at..seen_from).next().is_some_and(|run| run.pos == at && run.verdict != Verdict::Passed)
+                || self.attempt_at(at).is_some_and(|attempt| {
+                    matches!(attempt.goal, Goal::Check(_)) && attempt.verdict == Verdict::Failed
+                });
         self.files.detours.iter().any(|detour| detour.contains(&at) && detour.end < seen_from) || is_trial && has_failed
     }
 
     /// The changes after `from` that are still there at `to`, and that could alter what a test does.
     pub fn code_changed_between(&self, from: Pos, to: Pos) -> impl DoubleEndedIterator<Item = &Change> {
-        self.files.changes.iter().filter(move |change| {
-            let inner =
-                path::below(&change.path, &self.record.root).filter(|_| change.pos >= from && change.is_live_at(to));
+        self.changes_in(from..to).filter(move |change| {
+            let inner = path::below(&change.path, &self.record.root).filter(|_| change.is_live_at(to));
             let is_aside = |inner: &str| {
                 places::is_named_scratch(inner)
                     || places::is_generated(inner)
