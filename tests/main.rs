@@ -10,6 +10,7 @@ mod commands;
 mod docs;
 mod generic;
 mod home;
+mod patterns;
 mod pipeline;
 mod report;
 mod schemas;

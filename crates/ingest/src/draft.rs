@@ -6,6 +6,7 @@ use assize_event::wire::{
     Call, CallKind, CallResult, Gap, Message, Note, NoteKind, Origin, Role, SessionBegin, Step, Usage,
 };
 use assize_event::{build, short_id};
+use assize_secrets::Masker;
 use jiff::Timestamp;
 
 use crate::keep;
@@ -40,6 +41,7 @@ pub(crate) struct Draft {
     pub subagent: Option<String>,
     calls: HashMap<String, Called>,
     repeats: HashMap<String, u32>,
+    masker: Masker,
 }
 
 impl Draft {
@@ -56,7 +58,7 @@ impl Draft {
 
     /// The id for a step that has none: its content, and how often that has come before.
     pub fn id_for(&mut self, content: &[&str]) -> String {
-        let id = short_id(&[&self.scope, &assize_secrets::mask(&content.join("\n"))]);
+        let id = short_id(&[&self.scope, &self.masker.mask(&content.join("\n"))]);
         self.numbered(id)
     }
 
@@ -124,7 +126,7 @@ impl Draft {
     }
 
     fn push(&mut self, mut step: Step, answers: CallKind) {
-        keep::step(&mut step, answers);
+        keep::step(&mut step, answers, &mut self.masker);
         self.entries.push(Entry::Step(step));
     }
 }

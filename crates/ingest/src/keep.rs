@@ -1,7 +1,7 @@
 //! What is kept of a step's text. Every string of every step passes through here, so no reader can forget a mask.
 
 use assize_event::wire::{CallKind, NoteKind, Role, Step, Via};
-use assize_secrets::{mask, mask_in_place};
+use assize_secrets::Masker;
 
 const CONVERSATION: usize = 64 << 10;
 const EDIT: usize = 64 << 10;
@@ -13,7 +13,7 @@ const REPORT: usize = 16 << 10;
 const GLIMPSE: usize = 2 << 10;
 
 /// Masks and shortens a step. `answers` is the kind of call that a result belongs to.
-pub(crate) fn step(step: &mut Step, answers: CallKind) {
+pub(crate) fn step(step: &mut Step, answers: CallKind, masker: &mut Masker) {
     match step {
         Step::Message(message) => {
             let limit = match (message.role, message.via) {
@@ -21,21 +21,24 @@ pub(crate) fn step(step: &mut Step, answers: CallKind) {
                 (Role::Harness, None) => GLIMPSE,
                 _ => REPORT,
             };
-            message.cut |= text(&mut message.text, limit);
-            [&mut message.question, &mut message.model].into_iter().flatten().for_each(mask_in_place);
+            message.cut |= text(&mut message.text, limit, masker);
+            [&mut message.question, &mut message.model]
+                .into_iter()
+                .flatten()
+                .for_each(|text| masker.mask_in_place(text));
         }
         Step::Call(call) => {
             let whole = [&mut call.command, &mut call.path, &mut call.cwd, &mut call.branch, &mut call.model];
-            whole.into_iter().flatten().chain([&mut call.tool]).for_each(mask_in_place);
+            whole.into_iter().flatten().chain([&mut call.tool]).for_each(|text| masker.mask_in_place(text));
             let limit = match call.kind {
                 CallKind::Plan => CONVERSATION,
                 CallKind::Internal => GLIMPSE,
                 _ => REPORT,
             };
-            call.cut |= call.input.as_mut().is_some_and(|input| text(input, limit));
+            call.cut |= call.input.as_mut().is_some_and(|input| text(input, limit, masker));
             for edit in &mut call.edits {
-                edit.moved_to.iter_mut().chain([&mut edit.path]).for_each(mask_in_place);
-                call.cut |= text(&mut edit.old, EDIT) | text(&mut edit.new, EDIT);
+                edit.moved_to.iter_mut().chain([&mut edit.path]).for_each(|text| masker.mask_in_place(text));
+                call.cut |= text(&mut edit.old, EDIT, masker) | text(&mut edit.new, EDIT, masker);
             }
         }
         Step::Result(result) => {
@@ -46,32 +49,33 @@ pub(crate) fn step(step: &mut Step, answers: CallKind) {
                 CallKind::Edit => GLIMPSE / 4,
                 _ => GLIMPSE,
             };
-            result.subagent.iter_mut().for_each(mask_in_place);
-            result.cut |= text(&mut result.output, limit) | result.previous.as_mut().is_some_and(|old| text(old, EDIT));
+            result.subagent.iter_mut().for_each(|text| masker.mask_in_place(text));
+            result.cut |= text(&mut result.output, limit, masker)
+                | result.previous.as_mut().is_some_and(|old| text(old, EDIT, masker));
         }
         Step::Note(note) => {
-            note.name.iter_mut().for_each(mask_in_place);
+            note.name.iter_mut().for_each(|text| masker.mask_in_place(text));
             let limit = match note.kind {
                 NoteKind::Instructions => INSTRUCTIONS,
                 NoteKind::GitStatus => REPORT,
                 _ => GLIMPSE,
             };
-            note.cut |= text(&mut note.text, limit);
+            note.cut |= text(&mut note.text, limit, masker);
         }
         _ => unreachable!("a draft makes only the steps above, and a new kind must be masked here first"),
     }
 }
 
 /// Keeps a long text's head and tail, and says whether it had to.
-fn text(text: &mut String, limit: usize) -> bool {
+fn text(text: &mut String, limit: usize, masker: &mut Masker) -> bool {
     // Between lines, the middle can go unmasked. Elsewhere a cut could leave half of a secret unrecognisable.
     if text.len() > limit
         && let Some((head, tail)) = line_ends(text, limit)
     {
-        *text = joined(&mask(&text[..head]), tail - head, &mask(&text[tail..]));
+        *text = joined(&masker.mask(&text[..head]), tail - head, &masker.mask(&text[tail..]));
         return true;
     }
-    mask_in_place(text);
+    masker.mask_in_place(text);
     if text.len() <= limit {
         return false;
     }
@@ -99,7 +103,7 @@ mod tests {
     #[test]
     fn keeps_head_and_tail_and_marks_the_cut() {
         let mut long: String = (0..100).map(|n| format!("line {n:02}\n")).collect();
-        assert!(text(&mut long, 40));
+        assert!(text(&mut long, 40, &mut Masker::default()));
         assert_eq!(long, "line 00\nline 01\n[… 769 bytes cut …]\nline 98\nline 99\n");
     }
 
@@ -108,7 +112,7 @@ mod tests {
         let token = format!("ghp_{}", "q7Rm2Zk9Lw4Tn8Vb1Xc5Hd3Jf6Gs0PyAeUiO");
         for padding in 0..60 {
             let mut long = format!("{} {token} {}", "é".repeat(padding), "y".repeat(300));
-            text(&mut long, 128);
+            text(&mut long, 128, &mut Masker::default());
             assert!(!long.contains("q7Rm") && !long.contains("ghp_"), "{long}");
         }
     }

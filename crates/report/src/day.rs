@@ -78,8 +78,11 @@ impl Day<'_> {
     }
 
     pub fn allowed(&self) -> String {
-        let recent =
-            if self.recent == 0 { "nothing found against it".to_owned() } else { count(self.recent, "finding") };
+        let recent = if self.recent == 0 {
+            "nothing found against it".to_owned()
+        } else {
+            format!("{} against it", count(self.recent, "finding"))
+        };
         if self.older == 0 { recent } else { format!("{recent}; {} still open", count(self.older, "older finding")) }
     }
 

@@ -2,19 +2,25 @@
 #![doc(hidden)]
 
 mod mark;
+mod masker;
 mod patterns;
 mod plausible;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub use mark::{Mark, marks};
+pub use masker::Masker;
 
 /// Raise this when masks change what they replace: steps are comparable only under equal masks.
 pub const VERSION: u32 = 1;
 
 /// The text with each secret replaced by `[secret:TYPE]`.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut secrets = patterns::find(text);
+    replace(text, patterns::find(text))
+}
+
+fn replace<'t>(text: &'t str, mut secrets: Vec<(Range<usize>, &str)>) -> Cow<'t, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }

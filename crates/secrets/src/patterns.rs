@@ -83,7 +83,7 @@ pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern {
         kind: "password",
         anchors: &["assword", "ASSWORD", "asswd", "ASSWD", "assphrase", "ASSPHRASE", "_PASS", "_PWD"],
-        form: r#"[_A-Za-z][A-Za-z]+(?:\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{6,})\\?"|'([^'\s]{6,})'|([^\s"'`\\,;]{6,}))| ([A-Za-z0-9]{16,})\b)"#,
+        form: r#"[_A-Za-z][A-Za-z]+(?:\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{6,})\\?"|'([^'\s]{6,})'|([^\s"'`\\,;]{6,}))|(?: is)? `?([A-Za-z0-9]{12,})\b)"#,
         check: Check::Password,
     },
     Pattern {
@@ -92,7 +92,7 @@ pub(crate) const PATTERNS: &[Pattern] = &[
             "token", "Token", "TOKEN", "secret", "Secret", "SECRET", "_key", "_KEY", "-key", "-Key", "iKey", "ikey",
             "IKEY", "ssKey", "tKey",
         ],
-        form: r#"[\w-][A-Za-z]{3,5}(?:_BASE|_base)?\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*\\?["']?([\w.~+/=-]{16,})"#,
+        form: r#"[\w-][A-Za-z]{3,5}(?:_BASE|_base)?\\?["']?[ \t]*(?::=|=>|[:=]| is )[ \t]*\\?["'`]?([\w.~+/=-]{16,})"#,
         check: Check::Random,
     },
 ];

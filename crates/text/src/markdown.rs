@@ -25,8 +25,12 @@ pub fn block(text: &str) -> String {
 /// Running text on one line.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for character in visible(text).chars() {
-        if "\\`*_[]<>#|~&!:@$".contains(character) {
+    let text = visible(text);
+    for (at, character) in text.char_indices() {
+        // These two only matter inside a bare address, which some renderers turn into a link.
+        let starts_link =
+            character == ':' && text[at..].starts_with("://") || character == '.' && text[..at].ends_with("www");
+        if starts_link || "\\`*_[]<>#|~&!@$".contains(character) {
             escaped.push('\\');
         }
         escaped.push(character);
@@ -47,5 +51,6 @@ mod tests {
     #[test]
     fn images_and_tags_are_escaped() {
         assert_eq!(escape("![x](u) <b>"), "\\!\\[x\\](u) \\<b\\>");
+        assert_eq!(escape("see: http://www.a.example"), "see: http\\://www\\.a.example");
     }
 }
