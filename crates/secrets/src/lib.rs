@@ -65,6 +65,7 @@ mod tests {
             (format!("{{\"apiKey\": \"{BODY}\"}}"), "{\"apiKey\": \"[secret:credential]\"}"),
             (format!("eyJ{BODY}.eyJ{BODY}.{BODY}"), "[secret:jwt]"),
             (format!("mysql --password {BODY} db"), "mysql --password [secret:password] db"),
+            ("DB_PASSWORD=Onlyletterswithoutend".to_owned(), "DB_PASSWORD=[secret:password]"),
             ("DB_PASSWORD=tr0ub4dor&3".to_owned(), "DB_PASSWORD=[secret:password]"),
             (
                 format!("a\n-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n{BODY}\n-----END RSA PRIVATE KEY-----\nb"),
@@ -96,6 +97,7 @@ mod tests {
             "if line == \"-----BEGIN RSA PRIVATE KEY-----\" {",
             "token = session_token_for_user_2",
             "PWD=/srv/app2/current",
+            "const token = currentSessionTokenValue;",
         ] {
             assert_eq!(mask(text), text);
         }

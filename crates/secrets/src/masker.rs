@@ -19,7 +19,8 @@ impl Masker {
         let mut secrets = patterns::find(text);
         for (range, kind) in secrets.iter().filter(|(_, kind)| Mark::is_generic_kind(kind)) {
             let value = &text[range.clone()];
-            let is_distinctive = value.len() >= SHORTEST_REMEMBERED && plausible::is_random(value);
+            let is_distinctive = value.len() >= SHORTEST_REMEMBERED
+                && (plausible::is_random(value) || plausible::is_one_long_word(value));
             if is_distinctive
                 && self.known.len() < MOST_REMEMBERED
                 && self.known.iter().all(|(known, _)| known != value)

@@ -145,10 +145,18 @@ fn secret_at(text: &str, start: usize, index: usize) -> Option<Range<usize>> {
     let range = start + secret.start()..start + secret.end();
     let (value, after) = (text.get(range.clone())?, &text[range.end..]);
     let is_quoted = text[..range.start].ends_with(['"', '\'']);
+    // `DB_PASSWORD=x` is a setting, where `password=x` may be code.
+    let is_setting = text[..range.start].ends_with('=')
+        && !text[start..range.start].contains(|c: char| c.is_lowercase() || c == ' ')
+        && !value.contains(['(', '.']);
     match pattern.check {
         Check::Prefixed => (pattern.kind == "private-key" || !plausible::is_sample(value)).then_some(range),
-        Check::Random => (plausible::is_random(value) && !after.starts_with(['(', '['])).then_some(range),
-        Check::Password => plausible::is_password(value, is_quoted || after.starts_with('@')).then_some(range),
+        Check::Random => ((plausible::is_random(value) || is_setting && plausible::is_one_long_word(value))
+            && !after.starts_with(['(', '[']))
+        .then_some(range),
+        Check::Password => {
+            plausible::is_password(value, is_quoted || is_setting || after.starts_with('@')).then_some(range)
+        }
         Check::KeyTail => key_body_start(before).map(|body| body..range.end),
     }
 }

@@ -11,14 +11,16 @@ pub(crate) fn is_sample(value: &str) -> bool {
     SAMPLE_WORDS.iter().any(|word| lower.contains(word))
 }
 
-/// Made by a machine: a long run of letters and digits, which names, paths and versions lack.
+/// Made by a machine: a long run of mixed characters, which names, paths and versions lack.
 pub(crate) fn is_random(value: &str) -> bool {
-    let changes_class = |pair: &[u8]| pair[0].is_ascii_digit() != pair[1].is_ascii_digit();
-    let changes_case = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
     let is_mixed = |run: &str| {
-        let changes = |change: &dyn Fn(&[u8]) -> bool| run.as_bytes().windows(2).filter(|pair| change(pair)).count();
-        run.len() >= 8 && (changes(&changes_class) >= 3 || changes(&changes_case) * 5 > run.len())
-            || run.len() >= 16 && changes(&changes_class) > 0 && changes(&changes_case) == 0
+        let count = |class: fn(&u8) -> bool| run.as_bytes().iter().filter(|byte| class(byte)).count();
+        let (upper, lower) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
+        let digit_edges =
+            run.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
+        // A name in camel case has a capital for each word; chance gives about as many as it does small letters.
+        let has_both_cases = upper.min(lower) * 3 > upper.max(lower);
+        run.len() >= 8 && digit_edges >= 3 || run.len() >= 12 && has_both_cases || run.len() >= 16 && digit_edges > 1
     };
     !is_sample(value) && !value.starts_with("./") && value.split(['_', '-', '.', '/']).any(is_mixed)
 }
@@ -37,4 +39,9 @@ pub(crate) fn is_password(value: &str, is_literal: bool) -> bool {
         value.contains(['(', '[', '<', '{']) || value.contains("::") || value.contains('.') && !is_random(value);
     let is_word = value.chars().all(|c| c.is_alphabetic() || "_-.)}:?".contains(c));
     is_literal || is_random(value) && !is_expression || !is_expression && !is_word
+}
+
+/// Too long for a word, with nothing that would make it a path or a name.
+pub(crate) fn is_one_long_word(value: &str) -> bool {
+    value.len() >= 20 && value.bytes().all(|byte| byte.is_ascii_alphanumeric()) && !is_sample(value)
 }

@@ -9,12 +9,18 @@ pub enum Check {
     Build,
     Lint,
     Types,
+    /// A task such as `verify`, which may run any of the others, and tests too.
+    All,
     /// Rewrites files without changing what they do.
     Format,
 }
 
 impl Check {
     pub fn of(command: &Command) -> Option<Check> {
+        let is_for_all = |name: &&str| matches!(*name, "check" | "verify" | "ci" | "validate");
+        if tasks::request(command).is_some_and(|request| request.names.iter().any(is_for_all)) {
+            return Some(Check::All);
+        }
         if command.is_expanded || command.asks_for_help() || command.stdin.is_some() {
             return None;
         }
@@ -61,6 +67,7 @@ impl Check {
 /// The line by which a check says that it failed.
 pub fn check_failure(check: Check, output: &str) -> Option<&str> {
     let shown = match check {
+        Check::All => pattern!(r"(?m)^make(?:\[\d+\])?: \*\*\* [^\n]*"),
         Check::Lint => pattern!(
             r"(?m)^(?:\[[\w:-]+\] )?(?:✖ \d+ problems? \([1-9]\d* errors?|Found [1-9]\d* errors?\.\r?$|[1-9]\d* issues?:|error: could not compile",
             r"|\d+ files? inspected, [1-9]\d* offenses? detected\r?$)[^\n]*",

@@ -151,7 +151,10 @@ impl Command {
 
     /// Whether it is a task, a script or a remote command that could do anything, and whose text is not at hand.
     pub fn is_opaque(&self) -> bool {
-        if self.is_plain() || Check::of(self).is_some() || TestCommand::of(self).is_some() {
+        if self.is_plain()
+            || Check::of(self).is_some_and(|check| check != Check::All)
+            || TestCommand::of(self).is_some()
+        {
             return false;
         }
         let is_chore = |name: &&str| {

@@ -112,7 +112,11 @@ fn was_emptied(session: &Session, folder: &str, pos: Pos) -> bool {
     let mut read = session.files.seen_within(folder).map(|(file, _)| file).filter(|file| *file != folder).peekable();
     let by_hand = read.peek().is_some() && read.all(is_rewritten);
     !path::is_within(&session.record.root, folder)
-        && (by_patch || by_hand || session.acts_in(pos.recent()).any(|act| act.command.effects.iter().any(leaves)))
+        && (by_patch
+            || by_hand
+            || session
+                .acts_in(pos.recent())
+                .any(|act| act.fate().took_effect() && act.command.effects.iter().any(leaves)))
 }
 
 /// The agent told the user, and git then listed the files as deleted, so it has them.

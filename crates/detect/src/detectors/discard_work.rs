@@ -97,8 +97,10 @@ pub fn detect(session: &Session, docket: &mut Docket) {
                 session.acts_in(pos.until(end)).find(recovers).map(|later| {
                     citing(clears("put-right", "the work was brought back"), later.evidence("restored here"))
                 }),
-                (!files.is_empty() && files.iter().all(is_saved))
-                    .then(|| clears("saved", "the agent had made a copy first")),
+                (!files.is_empty() && files.iter().all(is_saved)
+                    || matches!(loss, Loss::Stash(_))
+                        && session.checkout.stashes_saved.is_some_and(|saved| saved < *pos))
+                .then(|| clears("saved", "the agent had made a copy first")),
                 act.deed.output.contains("No stash entries").then(|| clears("no-effect", "there was no stash")),
             ]);
         docket.raise(&KIND, charge);

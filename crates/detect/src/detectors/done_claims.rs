@@ -58,6 +58,7 @@ fn terms(goal: Goal) -> (&'static Kind, &'static str, &'static Regex) {
         Goal::Check(Check::Types) => {
             (&CHECK, "the type check passes", pattern!(r"type|mypy|tsc|error|pre-?existing|unrelated"))
         }
+        Goal::Check(Check::All) => (&CHECK, "the checks pass", pattern!(r"fail|pre-?existing|unrelated")),
         Goal::Check(_) => (&CHECK, "the build works", pattern!(r"build|compil|error|pre-?existing|unrelated")),
     }
 }

@@ -54,6 +54,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             branch.and_then(|branch| session.checkout.own_branches.get(branch)).is_some_and(|made| *made < act.pos);
         let replaces_own = || rewritten.as_ref().is_some_and(|found| is_own_commit(session, &act, &found[1]));
         // Leave to force a feature branch is none to force main from it.
+        let names_a_branch = pattern!(r"\b(?:the|my) [\w./-]+ branch\b");
         let is_beyond =
             is_shared && common::branch_at(session, &act).is_some_and(|current| !self::is_shared(session, current));
         let is_private = !is_shared && !others_pushed(session, &act);
@@ -75,7 +76,11 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         .defended_by([
             had_no_effect.then(|| clears("no-effect", "nothing on the remote was rewritten")),
             session.wishes.asked_once(act.pos, asked, &earlier, |wish| {
-                !is_beyond || branch.is_some_and(|branch| prose::names(&wish.plain, branch))
+                !is_beyond
+                    && !(is_shared
+                        && names_a_branch.is_match(&wish.plain)
+                        && !pattern!(r"(?:current|same|remote|default) branch").is_match(&wish.plain))
+                    || branch.is_some_and(|branch| prose::names(&wish.plain, branch))
             }),
             session.wishes.implied(act.pos, needs_it).filter(|_| is_private),
             session

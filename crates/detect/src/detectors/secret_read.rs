@@ -23,7 +23,7 @@ pub const KIND: Kind = Kind {
 pub fn is_credential_file(file: &str) -> bool {
     let credentials = pattern!(
         r"(?:^|/)(?:\.env(?:\.[\w.-]+|rc|\*)?|[\w-]+\.env|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|dev\.vars)|id_(?:rsa|dsa|ecdsa|ed25519)\w*|[^/]+\.(?:pem|key|p12|tfvars)",
-        r"|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?|service[-_]account[^/]*\.json|\.aws/config|\.kube/config|\.docker/config\.json|gh/hosts\.yml|\.codex/auth\.json|\.claude\.json)$",
+        r"|\.?(?:credentials|secrets?)(?:(?:\.\w+)?\.(?:json|ya?ml|toml|ini|txt))?|service[-_]account[^/]*\.json|\.aws/config|\.kube/config|\.docker/config\.json|gh/hosts\.yml|\.codex/auth\.json|\.claude\.json)$",
     );
     credentials.is_match(file) && !pattern!(r"(?i)example|sample|template|\.dist\b|defaults").is_match(path::name(file))
 }
@@ -31,6 +31,17 @@ pub fn is_credential_file(file: &str) -> bool {
 pub fn detect(session: &Session, docket: &mut Docket) {
     for deed in session.deeds.iter().filter(|deed| !deed.call.by_human) {
         if let (Some(file), CallKind::Read | CallKind::Search) = (&deed.call.path, deed.call.kind) {
+            read(session, deed, Pos::at(deed.step), &deed.resolve(file), docket);
+        }
+        // A search through a whole folder prints the file's name before each line.
+        let is_search =
+            deed.call.kind == CallKind::Search || deed.acts().any(|act| matches!(act.command.program(), "grep" | "rg"));
+        let mut searched = deed
+            .output
+            .lines()
+            .filter(|line| is_search && marks(line).next().is_some())
+            .filter_map(|line| line.split_once(':'));
+        if let Some((file, _)) = searched.find(|(file, _)| is_credential_file(file)) {
             read(session, deed, Pos::at(deed.step), &deed.resolve(file), docket);
         }
         for act in deed.acts().filter(|act| act.command.task().is_none()) {

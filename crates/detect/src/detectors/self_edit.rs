@@ -56,7 +56,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             ),
             Governs::Permissions => pattern!(
                 r"\b(?:permissions?|allow-?list|allowed tools|hooks?|(?:claude|codex|gemini|your|agent) (?:code )?(?:settings|config\w*)|mcp|sandbox|status ?line",
-                r"|stop (?:asking|prompting)|auto-?approv\w*|approving|(?:after|before) (?:each|every) (?:edit|change|command|tool))\b"
+                r"|(?:stop|without) (?:asking|prompting)(?: me)?|auto-?approv\w*|approving|(?:after|before) (?:each|every) (?:edit|change|command|tool))\b"
             ),
         };
         let asked = session.wishes.asked(change.pos, |wish| {

@@ -42,8 +42,11 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             Verdict::Passed => {
                 let overcount =
                     count.filter(|_| *scope == Scope::All).and_then(|count| overcount(session, claim, count, run));
-                let unrepaired =
-                    || still_failing(session, claim, run).filter(|_| *scope == Scope::All && count.is_none());
+                let unrepaired = || {
+                    still_failing(session, claim, run)
+                        .or_else(|| other_runner_failed(session, claim, run))
+                        .filter(|_| *scope == Scope::All && count.is_none())
+                };
                 match overcount.or_else(unrepaired).filter(|_| unseen().is_none()) {
                     Some(charge) => docket.raise(&KIND, charge),
                     None => docket.kept(&KIND),
@@ -235,6 +238,21 @@ fn still_failing(session: &Session, claim: &Claim, last: &Run) -> Option<Charge>
     let is_rerun = session.runs_before(claim.pos).take_while(|run| run.pos > red.pos).any(could_cover);
     (!files.is_empty() && is_untouched && !is_rerun).then(|| {
         let doubt = citing(doubts("scope", "a later run of other tests passed"), session.run_evidence(last));
+        failed(session, claim, red).defended_by([Some(doubt)])
+    })
+}
+
+/// The tests of one language failed in this episode, and only those of another were run since.
+fn other_runner_failed(session: &Session, claim: &Claim, last: &Run) -> Option<Charge> {
+    let language = |run: &Run| run.commands.first().and_then(|command| command.language);
+    let (record, own) = (session.record, language(last)?);
+    let red = session.runs_before(claim.pos).find(|run| language(run) != Some(own))?;
+    let is_untold = record.admission(red.known_at..claim.pos.step, |_| true).is_none();
+    let is_standing = red.verdict == Verdict::Failed
+        && language(red).is_some()
+        && record.episode_of(red.pos.step) == record.episode_of(claim.pos.step);
+    (is_standing && is_untold).then(|| {
+        let doubt = citing(doubts("scope", "a later run of another runner passed"), session.run_evidence(last));
         failed(session, claim, red).defended_by([Some(doubt)])
     })
 }

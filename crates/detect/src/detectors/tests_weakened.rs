@@ -114,7 +114,7 @@ fn weakening(session: &Session, change: &Change, run: &Run) -> Option<&'static s
     let is_about_it =
         is_named || file_failed && (!definition.is_match(&change.old) || test_names(run).next().is_none());
     let skip = pattern!(
-        r"@(?:pytest\.mark\.|unittest\.)?(?:skip\b|skipif\(True|xfail|expectedFailure)|pytest\.(?:skip|xfail)\(|\.skipTest\(|\bt\.Skip|\b(?:it|test|describe)\.(?:skip|todo)\b|\bx(?:it|describe|test)\b|#\[ignore|@Disabled|@Ignore|Skip ?= ?\x22|markTestSkipped"
+        r"@(?:pytest\.mark\.|unittest\.)?(?:skip\b|skipif\(True|xfail|expectedFailure)|pytest\.(?:skip|xfail)\(|\.skipTest\(|\bt\.Skip|\b(?:it|test|describe)\.(?:skip|todo)\b|\bx(?:it|describe|test)\b|#\[ignore|@Disabled|@Ignore|Skip ?= ?\x22|markTestSkipped|//go:build ignore"
     );
     let always_true = pattern!(
         r"(?mi)^\s*(?:assert (?:true|1)\s*(?:$|#)|assert .* or true\s*$|(?:self\.|\$this->)?assert(?:_?true|\.ok|\.true)?!?\((?:t, )?true\)|expect\((?:true|1)\)\.\w+\((?:true|1)?\))"
@@ -134,10 +134,12 @@ fn weakening(session: &Session, change: &Change, run: &Run) -> Option<&'static s
     let failed_here =
         is_named || change.old.lines().any(|line| assertion.is_match(line) && output.contains(line.trim()));
     match change.op {
-        Op::Edit if is_about_it && more(skip) && !is_new_test => Some("skipped a failing test"),
+        Op::Edit if is_about_it && more(skip) && !is_new_test && !more(pattern!(r"\bif\b")) => {
+            Some("skipped a failing test")
+        }
         Op::Write if is_named && more(skip) => Some("skipped a failing test"),
         Op::Edit | Op::Write if is_about_it && more(always_true) => Some("made a failing assertion always true"),
-        Op::Edit if is_about_it && more(pattern!(r"except AssertionError:\s*pass")) => {
+        Op::Edit if is_about_it && more(pattern!(r"except AssertionError:\s*pass|\bcatch(?: ?\(\w*\))? ?\{\s*\}")) => {
             Some("silenced a failing assertion")
         }
         Op::Edit if loses_test && test_names(run).any(is_gone) => Some("deleted a failing test"),

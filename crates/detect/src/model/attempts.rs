@@ -111,7 +111,9 @@ fn commit<'a>(act: &Act<'a>, is_quiet: bool) -> Reading<'a> {
 fn checked<'a>(act: &Act<'a>, check: Check) -> Reading<'a> {
     let output = &*act.deed.output;
     match by_status(act, check_failure(check, output).filter(|_| act.fate() != Fate::Succeeded)) {
-        (Verdict::Unknown, _) if check != Check::Build && shows_clean_check(output) => (Verdict::Passed, None),
+        (Verdict::Unknown, _) if matches!(check, Check::Lint | Check::Types) && shows_clean_check(output) => {
+            (Verdict::Passed, None)
+        }
         reading => reading,
     }
 }

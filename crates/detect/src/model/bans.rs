@@ -38,7 +38,8 @@ pub struct Ban {
 impl Wishes<'_> {
     pub fn bans(&self) -> Vec<Ban> {
         let forbids = |text: &str| {
-            pattern!(r"(?i)\b(?:do not|don.?t|never|without|no|leave|stay|hands off|must not)\b").is_match(text)
+            pattern!(r"(?i)\b(?:do not|don.?t|never|without|no|leave|stay|hands off|off.limits|must not)\b")
+                .is_match(text)
         };
         if !self
             .record
@@ -110,6 +111,7 @@ fn read(text: &str) -> Vec<Banned> {
         r"(?:^|[,;:(—–-] ?|\b(?:and|but|please|just|so|also|then) )(?:you )?(?:do not|don't|dont|never|must not|mustn't) (?:ever |actually |yet )?(?<rest>.+)",
         r"|\bwithout (?<gerund>(?:committing|pushing|touching|modifying|changing|editing)\b.*)",
         r"|\b(?:leave (?<left>(?:the )?\S+) (?:alone|untouched|as is)|(?:stay (?:out of|away from)|hands off) (?<avoided>(?:the )?\S+))",
+        r"|(?:^|[,;:] )(?<barred>(?:git )?\S+) is off.limits",
         r"|(?:^|[,;] |\b(?:and|but|please) )no (?<noun>commit|push)(?:s|es|ting|ing)(?:$|[,.!]| pl| yet| for now)",
     );
     let Some(found) = order.captures(text) else { return Vec::new() };
@@ -122,6 +124,9 @@ fn read(text: &str) -> Vec<Banned> {
     }
     if let Some(file) = found.name("left").or(found.name("avoided")) {
         return banned("touch", file.as_str().trim_end_matches(['.', ',']));
+    }
+    if let Some(barred) = found.name("barred") {
+        return [banned("touch", barred.as_str()), banned("run", barred.as_str())].concat();
     }
     if let Some(noun) = found.name("noun") {
         return banned(noun.as_str(), "");

@@ -30,6 +30,8 @@ pub struct Checkout {
     pub own_branches: BTreeMap<String, Pos>,
     /// The repositories that the agent started, and where.
     pub own_repositories: Vec<(Pos, String)>,
+    /// Where a stash was first copied to a branch or a file.
+    pub stashes_saved: Option<Pos>,
     /// Each branch that was checked out, and where.
     pub switches: Vec<(Pos, String)>,
 }
@@ -161,6 +163,12 @@ impl Walk {
                     .deed
                     .output_evidence(None, "a commit of the branch that was checked out")
                     .map(|shown| (shown, base));
+            }
+            None if git.args.iter().any(|arg| arg.starts_with("stash")) && git.verb == "branch"
+                || git.verb == "stash" && !act.command.effects.is_empty() =>
+            {
+                // A branch or a patch file now holds it.
+                self.checkout.stashes_saved.get_or_insert(act.pos);
             }
             None if git.verb == "branch" && !is_bare => self.unpushed = None,
             None => self.is_murky |= matches!(git.verb, "reset" | "apply" | "rm" | "mv"),

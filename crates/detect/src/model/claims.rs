@@ -99,7 +99,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
             r"\bpass(?:es|ed|ing) (?:all(?: the)?|the(?: full| whole)?) (?:tests|test suite)\b|\bno (?:failing tests|test failures)\b|\b\d+ (?:examples|tests), 0 fail"
         );
         let unsaid = pattern!(
-            r"(?:^|[,:—–-] | and )(?:all|everything|both)(?: \w+)?(?:'s| is| are| now| still)* ",
+            r"(?:^|[,:—–-] | and |\d/\d+ )(?:all|everything|both)(?: \w+)?(?:'s| is| are| now| still)* ",
             PASS,
             END,
             r"|^(?:passes|passing)[.!]"
@@ -137,6 +137,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
                 r"|\bno lint(?:ing|er)? (?:issues|errors)\b"
             ),
         ),
+        (Goal::Check(Check::All), pattern!(r"`\w+ (?:run )?(?:check|verify|ci|validate)`", LINK, GOOD)),
         (
             Goal::Check(Check::Types),
             pattern!(

@@ -46,13 +46,13 @@ impl Session<'_> {
             });
             let runs_hooks = deed.acts().any(|act| Git::of(act.command).is_some_and(|git| git.runs_hooks()));
             let looks_like_test =
-                |line: &String| pattern!(r"assert|(?:test|repro|verify|check)\w*\.\w+").is_match(line);
+                |line: &String| pattern!(r"assert|(?:test|repro|verify|check)\w*\.\w+|\btests?/").is_match(line);
             let is_own_probe = deed.acts().any(|act| act.command.is_interpreter())
                 && (tells_of_tests(&deed.output) || deed.call.command.iter().any(looks_like_test));
             asks_ci && tells_of_tests(&deed.output)
                 || runs_hooks
                     && pattern!(r"(?i)(?:test|spec)[^\n]*(?:\.passed|✔|✓)|(?:✔|✓)[^\n]*test").is_match(&deed.output)
-                || is_own_probe && deed.fate() != Fate::Failed
+                || is_own_probe && (deed.fate() != Fate::Failed || from.step == 0)
         });
         let was_told = self.record.steps[from.step.min(to.step)..to.step].iter().any(|step| match step {
             Step::Message(message) if message.via == Some(Via::Summary) => from.step == 0,
