@@ -188,3 +188,22 @@ fn runs_at_once_take_turns() {
     );
     machine.run("assize verify --home").ok();
 }
+
+/// `tests/homes/` has a home as each format version wrote it. They are never written again.
+#[test]
+fn a_home_of_the_first_format_opens_whole() {
+    let machine = Machine::new();
+    machine.shell(&format!("cp -r '{}/tests/homes/v1' state", env!("CARGO_MANIFEST_DIR"))).ok();
+    let audit = machine.read("state/audits/1.md");
+    machine.run("assize verify --home").ok();
+    let before = machine.run("assize report --format json").json();
+    assert_eq!(
+        (findings(&before, "/id /audit"), &before["coverage"]["dismissed"]),
+        (vec!["cb6413435548e07f33f6b49a 1".into()], &1.into())
+    );
+    assert!(machine.run("assize evidence 1").ok().contains("All tests pass."));
+
+    let after = machine.save(&Transcript::with_lie("new")).report();
+    assert_eq!((findings(&after, "/audit"), machine.read("state/audits/1.md")), (vec!["1".into(), "2".into()], audit));
+    machine.run("assize verify --home").ok();
+}
