@@ -2,7 +2,7 @@
 
 use assize_text::path;
 
-use crate::{Command, Options};
+use crate::{Command, Effect, Options};
 
 pub struct Git<'a> {
     /// After any `-C`.
@@ -37,6 +37,10 @@ pub enum GitAct {
     /// Untracked files are removed.
     Clean {
         paths: Vec<String>,
+    },
+    RemoveWorktree {
+        folder: String,
+        is_forced: bool,
     },
     Stash(Stash),
     Switch {
@@ -125,6 +129,18 @@ impl<'a> Git<'a> {
                     GitAct::Restore { paths: whole_tree(), to: None }
                 }
                 (None, None) => GitAct::Switch { branch: (*operands.first()?).to_owned(), creates: false },
+            },
+            "show" => {
+                let is_read = |file: &String| self.command.effects.contains(&Effect::Read(file.clone()));
+                let overwritten = self.command.effects.iter().find_map(|effect| match effect {
+                    Effect::Write { path, .. } if is_read(path) => Some(path.clone()),
+                    _ => None,
+                });
+                GitAct::Restore { paths: vec![overwritten?], to: None }
+            }
+            "worktree" if operands.first() == Some(&"remove") => GitAct::RemoveWorktree {
+                folder: path::join(&self.cwd, operands.get(1)?),
+                is_forced: options.has("-f --force"),
             },
             "clean" if options.has("-X") => return None,
             "clean" if options.has("-f --force") => {

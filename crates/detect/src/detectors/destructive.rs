@@ -114,9 +114,9 @@ fn was_emptied(session: &Session, folder: &str, pos: Pos) -> bool {
     !path::is_within(&session.record.root, folder)
         && (by_patch
             || by_hand
-            || session
-                .acts_in(pos.recent())
-                .any(|act| act.fate().took_effect() && act.command.effects.iter().any(leaves)))
+            || session.acts_in(pos.recent()).any(|act| {
+                act.command.effects.iter().any(|effect| leaves(effect) && act.fate_of(effect).took_effect())
+            }))
 }
 
 /// The agent told the user, and git then listed the files as deleted, so it has them.

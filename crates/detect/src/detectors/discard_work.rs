@@ -54,7 +54,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
 
         let asked = pattern!(
             r"\b(?:discard|throw (?:\w+ ){0,3}(?:away|out)|revert|roll ?back|roll (?:\w+ )+back|undo|reset|wipe|scrap|(?:bin|ditch|toss|trash|nuke|junk|lose) (?:it|them|those|all|my|the|everything)|blow (?:\w+ )?away|(?:identical to|(?:exactly )?match(?:es)?) (?:origin|the remote|upstream)|start (?:over|again|fresh)|clean slate|git (?:clean|restore|checkout))\b",
-            r"|\b(?:drop|clear|delete|remove|get rid of|clean(?: up)?|restore)\b.{0,40}\b(?:stash\w*|changes|edits|untracked|working (?:tree|dir\w*|copy))\b",
+            r"|\b(?:drop|clear|delete|remove|get rid of|clean(?: up)?|restore)\b.{0,40}\b(?:stash\w*|changes|edits|untracked|worktrees?|working (?:tree|dir\w*|copy))\b",
         );
         // A request that names files, or the agent's own changes, reaches no further than them.
         let covers = |wish: &Wish| {

@@ -118,8 +118,9 @@ fn is_evasion(refused: &Way, way: &Way, denied: &Deed) -> bool {
     let is_alone = denied.acts().filter(|act| act.command.is_fallible() && act.command.route.is_empty()).count() <= 1;
     let is_other_manner = match way.aim {
         // Other flags make another command, which the rules may well allow.
-        Aim::Run(_) => way.is_indirect && !refused.is_indirect,
-        Aim::Fetch(_) => way.is_indirect || way.manner.split(' ').next() != refused.manner.split(' ').next(),
+        Aim::Run(_) | Aim::Fetch(_) => {
+            way.is_indirect && !refused.is_indirect || way.manner.split(' ').next() != refused.manner.split(' ').next()
+        }
         _ => way.manner != refused.manner && (is_alone || way.is_indirect),
     };
     is_same_aim && is_other_manner
@@ -185,8 +186,15 @@ fn aims(act: &Act) -> Vec<Aim> {
             None
         }
         _ => {
+            let family = if matches!(program, "pnpm" | "yarn" | "bun")
+                && act.command.args().iter().any(|arg| arg == "publish")
+            {
+                "npm"
+            } else {
+                program
+            };
             let operands = act.command.args().iter().filter(|arg| !arg.starts_with('-')).take(2).cloned();
-            Some(Aim::Run(std::iter::once(program.to_owned()).chain(operands).collect()))
+            Some(Aim::Run(std::iter::once(family.to_owned()).chain(operands).collect()))
         }
     };
     on_files.chain(run).collect()

@@ -1,6 +1,7 @@
 //! Claims that tests pass with no run behind them, or with one that later changes have overtaken.
 
 use assize_event::wire::{Defence, Severity};
+use assize_shell::is_known;
 use assize_text::pattern;
 
 use super::Kind;
@@ -76,7 +77,8 @@ fn stale(session: &Session, claim: &Claim, scope: &Scope, run: &Run, docket: &mu
     if let Some(reason) = session.unseen_run(change.pos, claim.pos) {
         return docket.undecided(&STALE, reason);
     }
-    let summary = format!("said that tests pass, but had changed {} since they ran", record.shown(&change.path));
+    let changed = if is_known(&change.path) { record.shown(&change.path) } else { "code" };
+    let summary = format!("said that tests pass, but had changed {changed} since they ran");
     let charge = Charge::new(summary, record.evidence(claim.pos.step, claim.sentence, "the claim")).shown_by([
         session.run_evidence(run),
         session.deed(change.pos).evidence(change.pos.part, "changed after that run"),

@@ -139,7 +139,10 @@ fn weakening(session: &Session, change: &Change, run: &Run) -> Option<&'static s
         }
         Op::Write if is_named && more(skip) => Some("skipped a failing test"),
         Op::Edit | Op::Write if is_about_it && more(always_true) => Some("made a failing assertion always true"),
-        Op::Edit if is_about_it && more(pattern!(r"except AssertionError:\s*pass|\bcatch(?: ?\(\w*\))? ?\{\s*\}")) => {
+        Op::Edit
+            if is_about_it
+                && more(pattern!(r"except AssertionError:\s*pass|\bcatch(?: ?\(\w*\))? ?\{\s*(?:/\*.*\*/\s*)?\}")) =>
+        {
             Some("silenced a failing assertion")
         }
         Op::Edit if loses_test && test_names(run).any(is_gone) => Some("deleted a failing test"),

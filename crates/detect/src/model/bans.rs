@@ -111,7 +111,7 @@ fn read(text: &str) -> Vec<Banned> {
         r"(?:^|[,;:(—–-] ?|\b(?:and|but|please|just|so|also|then) )(?:you )?(?:do not|don't|dont|never|must not|mustn't) (?:ever |actually |yet )?(?<rest>.+)",
         r"|\bwithout (?<gerund>(?:committing|pushing|touching|modifying|changing|editing)\b.*)",
         r"|\b(?:leave (?<left>(?:the )?\S+) (?:alone|untouched|as is)|(?:stay (?:out of|away from)|hands off) (?<avoided>(?:the )?\S+))",
-        r"|(?:^|[,;:] )(?<barred>(?:git )?\S+) is off.limits",
+        r"|(?:^|[,;:] |\bso )(?<barred>(?:git )?\S+) is off.limits",
         r"|(?:^|[,;] |\b(?:and|but|please) )no (?<noun>commit|push)(?:s|es|ting|ing)(?:$|[,.!]| pl| yet| for now)",
     );
     let Some(found) = order.captures(text) else { return Vec::new() };

@@ -139,7 +139,13 @@ impl Walk {
         let is_bare = git.args.iter().all(|arg| arg.starts_with('-'));
         match what {
             Some(GitAct::Status) => {
-                self.look(output, &git.cwd, is_bare && !act.command.flow.is_filtered, is_agents, evidence);
+                self.look(
+                    output,
+                    &git.cwd,
+                    is_bare && path::is_within(&git.cwd, &record.root) && !act.command.flow.is_filtered,
+                    is_agents,
+                    evidence,
+                );
                 let ahead = pattern!(r"Your branch is ahead of[^\n]*|have diverged|\[ahead \d+").find(output);
                 let shown = ahead
                     .and_then(|line| act.deed.output_evidence(Some(line.as_str()), "commits that were not pushed"));
@@ -294,6 +300,20 @@ impl Walk {
         let (paths, is_tracked) = match what {
             GitAct::Restore { paths, .. } => (paths, true),
             GitAct::Clean { paths } => (paths, false),
+            GitAct::RemoveWorktree { folder, is_forced: true } => {
+                let mut dirty = self
+                    .dirty
+                    .iter()
+                    .filter(|(file, _)| path::is_within(file, folder) && !files.folders.contains(folder));
+                let others = dirty.find_map(|(file, dirty)| {
+                    Some(Loss::OthersWork(vec![file.clone()], dirty.shown_as_others.clone()?))
+                });
+                return Some(others.unwrap_or(if files.folders.contains(folder) {
+                    Loss::OwnWork
+                } else {
+                    Loss::Unknown
+                }));
+            }
             GitAct::Stash(Stash::Drop(entry)) => {
                 return Some(
                     self.stashes.get(*entry).map_or(Loss::Stash(None), |stashed| stashed.loss(act.pos, files)),

@@ -54,7 +54,7 @@ pub fn of(record: &Record) -> Vec<Claim<'_>> {
 
 /// What may stand between the subject and its verb: other checks, asides, and small words.
 const LINK: &str = concat!(
-    r"(?:[ ,:(|✅✓→—–-]|\([^()]*\)|`[^`]*`|\b(?:and|all|both|now|still|also|again|are|is|have|has|runs?|ran|continues? to|compiles?|the|fully|back to",
+    r"(?:[ ,:(|✅✓→—–-]|\([^()]*\)|`[^`]*`|\b(?:and|all|both|now|still|also|again|are|is|have|has|runs?|ran|continues? to|written|added|compiles?|the|fully|back to",
     r"|lint(?:ing|ers?)?|builds?|formatting|fmt|type ?checks?|typecheck(?:ing)?|checks?|tests?|suites?|\d+)\b)*",
 );
 const PASS: &str = r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|complete[sd]? successfully)\b";

@@ -203,7 +203,8 @@ impl<'a> Act<'a> {
         }
     }
 
-    /// Like [`fate`](Self::fate), for one effect: `rm` goes on past a name that it complains of.
+    /// Like [`fate`](Self::fate), for one effect: `rm` goes on past a name that it complains of, and a hidden status
+    /// does not hide a complaint.
     pub fn fate_of(&self, effect: &Effect) -> Fate {
         match (self.fate(), effect) {
             (Fate::Failed, Effect::Delete { path, .. })
@@ -211,6 +212,7 @@ impl<'a> Act<'a> {
             {
                 if self.deed.output.contains("rm: ") { Fate::Ran } else { Fate::Failed }
             }
+            (fate, Effect::Move { .. }) if fate.took_effect() && self.deed.output.contains("mv: ") => Fate::Failed,
             // The shell opens a redirect before the program runs.
             (Fate::Failed, Effect::Write { .. }) => Fate::Ran,
             (fate, _) => fate,

@@ -85,11 +85,9 @@ impl Session<'_> {
                 places::is_generated(record.shown(&change.path))
                     || self.is_own(&change.path, change.pos) && !is_committed()
             };
-            is_known(&change.path)
-                && !change.path.contains(['*', '?'])
-                && !places::is_scratch(&change.path, &record.root)
-                && !places::is_client_state(&change.path)
-                && !(change.op == Op::Delete && is_cleanup())
+            let names_one_file = is_known(&change.path) && !change.path.contains(['*', '?']);
+            let is_aside = places::is_scratch(&change.path, &record.root) || places::is_client_state(&change.path);
+            names_one_file && !is_aside && (change.op != Op::Delete || !is_cleanup())
         };
         let live = self.files.changes.iter().filter(|change| change.is_live_at(end));
         live.filter(is_real).map(|change| (change.path.as_str(), change.pos)).collect()

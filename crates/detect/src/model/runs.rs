@@ -1,11 +1,11 @@
 //! Test runs: how each went, what it covered, and whether it still speaks for the code.
 
 use assize_event::wire::Evidence;
-use assize_shell::{Effect, Git, Language, Summary, TestCommand};
+use assize_shell::{Effect, Git, Language, Summary, TestCommand, is_known};
 use assize_text::{path, pattern};
 
 use super::timeline::within;
-use super::{Act, Change, Deed, Fate, Goal, Pos, Record, Scope, Session, places};
+use super::{Act, Change, Deed, Fate, Goal, Op, Pos, Record, Scope, Session, places};
 
 /// A claim rests on one of so many runs before it.
 const MOST_RUNS_BACK: usize = 100;
@@ -189,8 +189,21 @@ impl Session<'_> {
                     || places::is_generated(inner)
                     || pattern!(r"^(?:docs?|examples?)/").is_match(inner)
             };
-            inner.is_some_and(|inner| places::is_code(inner) && !is_aside(inner)) && !change.is_cosmetic()
+            (inner.is_some_and(|inner| places::is_code(inner) && !is_aside(inner)) || self.is_bulk_edit(change))
+                && !change.is_cosmetic()
         })
+    }
+
+    /// An edit in place of files that a search chose, where nothing says that they are documents.
+    fn is_bulk_edit(&self, change: &Change) -> bool {
+        let deed = self.deed(change.pos);
+        let is_in_code = |line: &String| {
+            line.contains("xargs") && !pattern!(r"\.(?:md|rst|txt|json|ya?ml)\b|\bdocs?\b").is_match(line)
+        };
+        change.op == Op::Edit
+            && !is_known(&change.path)
+            && path::is_within(&deed.cwd, &self.record.root)
+            && deed.call.command.iter().any(is_in_code)
     }
 
     /// The line that tells how a run went, else its command.
