@@ -2,6 +2,7 @@
 #![doc(hidden)]
 
 mod checks;
+mod cmd;
 mod command;
 mod constructs;
 mod effects;

@@ -2,10 +2,11 @@
 
 use assize_text::path;
 
+use crate::cmd::cmd_as_posix;
 use crate::inline::{self, Inner};
 use crate::interpret::Interpreter;
 use crate::tasks::{self, Recipe};
-use crate::{Command, Flow, Options, Route, Runs};
+use crate::{Command, Flow, Options, Route, Runs, powershell_as_posix};
 
 impl Interpreter<'_> {
     /// Goes into the command that was noted last.
@@ -27,6 +28,11 @@ impl Interpreter<'_> {
         }
         match command.program() {
             "bash" | "sh" | "zsh" | "dash" | "ksh" => self.shell_program(command),
+            "pwsh" | "powershell" => self.windows_shell(command, &["-c", "-command"], powershell_as_posix),
+            // `./cmd` is a program of the project.
+            "cmd" if command.argv.first().is_some_and(|program| !program.starts_with('.')) => {
+                self.windows_shell(command, &["/c", "//c"], cmd_as_posix)
+            }
             "eval" => self.on_route(Route::Inline, |this| this.source(&command.args().join(" "), command.flow)),
             "source" | "." => self.script_file(command, command.args(), index),
             _ if command.is_interpreter() && self.inline_program(command, index) => false,
@@ -84,6 +90,18 @@ impl Interpreter<'_> {
                 (options.has("-e"), options.values("-o").contains(&"pipefail"));
             this.source(source, command.flow);
         })
+    }
+
+    /// The line is all that follows one of `flags`.
+    fn windows_shell(&mut self, command: &Command, flags: &[&str], as_posix: fn(&str) -> Option<String>) -> bool {
+        let args = command.args();
+        let flag = args.iter().position(|arg| flags.contains(&arg.to_lowercase().as_str()));
+        let line = flag.map(|flag| args[flag + 1..].join(" ")).filter(|line| crate::is_known(line));
+        let Some(source) = line.and_then(|line| as_posix(&line)) else {
+            self.script.is_partial = true;
+            return false;
+        };
+        self.child_shell(command, Route::Inline, &[], |this| this.source(&source, command.flow))
     }
 
     /// `words` are the script's path and its arguments.
