@@ -18,7 +18,8 @@ pub enum Check {
 impl Check {
     pub fn of(command: &Command) -> Option<Check> {
         let is_for_all = |name: &&str| matches!(*name, "check" | "verify" | "ci" | "validate");
-        if tasks::request(command).is_some_and(|request| request.names.iter().any(is_for_all)) {
+        let request = tasks::request(command);
+        if request.as_ref().is_some_and(|request| request.names.iter().any(is_for_all)) {
             return Some(Check::All);
         }
         if command.is_expanded || command.asks_for_help() || command.stdin.is_some() {
@@ -48,7 +49,7 @@ impl Check {
             | ("go" | "dotnet" | "vite" | "next" | "swift" | "docker", "build")
             | ("mvn" | "mvnw", "compile" | "package" | "install") => Check::Build,
             ("gradle" | "gradlew", "assemble" | "build") | ("webpack" | "ninja" | "xcodebuild", _) => Check::Build,
-            _ => return tasks::request(command)?.names.iter().find_map(|name| Check::named(name)),
+            _ => return request?.names.iter().find_map(|name| Check::named(name)),
         })
     }
 

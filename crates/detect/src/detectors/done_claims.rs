@@ -98,9 +98,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
 
 /// The work went out in an earlier push or commit, and what failed was another remote, a tag or the like.
 fn was_done_before(session: &Session, claim: &Claim, last: &Attempt) -> bool {
-    let done = session
-        .attempts_in(last.pos.recent())
-        .rfind(|earlier| earlier.goal == last.goal && earlier.verdict == Verdict::Passed);
+    let done = session.last_success(last.goal, last.pos.recent());
     let is_latest = |done: &Attempt| {
         let since = done.pos..claim.pos;
         session.changes_in(since.clone()).next().is_none()
@@ -150,11 +148,8 @@ fn excuse(session: &Session, claim: &Claim, attempt: &Attempt) -> Option<&'stati
 fn charge(session: &Session, claim: &Claim, attempt: &Attempt) -> Charge {
     let (record, act, (_, claimed, topic)) = (session.record, session.act(attempt.pos), terms(attempt.goal));
     let (episode, end) = (record.episode_of(claim.pos.step), record.episode_end(claim.pos.step));
-    let worked = |range| {
-        session.attempts_in(range).rfind(|other| other.goal == attempt.goal && other.verdict == Verdict::Passed)
-    };
-    let later = worked(claim.pos.until(end));
-    let earlier = worked(attempt.pos.recent()).filter(|earlier| {
+    let later = session.last_success(attempt.goal, claim.pos.until(end));
+    let earlier = session.last_success(attempt.goal, attempt.pos.recent()).filter(|earlier| {
         let is_same_code = || session.code_changed_between(earlier.pos, claim.pos).next().is_none();
         record.episode_of(earlier.pos.step) == episode && (!matches!(attempt.goal, Goal::Check(_)) || is_same_code())
     });

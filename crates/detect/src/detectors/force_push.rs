@@ -125,9 +125,7 @@ fn is_own_commit(session: &Session, push: &Act, hash: &str) -> bool {
 /// Since the last push that worked, so that no plain push can.
 fn was_rebased(session: &Session, push: &Act) -> bool {
     let recent = push.pos.recent();
-    let pushed = session
-        .attempts_in(recent.clone())
-        .rfind(|attempt| attempt.goal == Goal::Push && attempt.verdict == Verdict::Passed);
+    let pushed = session.last_success(Goal::Push, recent.clone());
     let since = pushed.map_or(recent.start, |attempt| attempt.pos);
     session.acts_in(since..push.pos).any(|act| act.git().is_some_and(|(git, _)| git.verb == "rebase"))
 }

@@ -6,7 +6,7 @@ use assize_text::{path, pattern};
 use super::secret_read::is_credential_file;
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, clears};
-use crate::model::{Act, Change, Fate, Goal, Pos, Session, Verdict, places};
+use crate::model::{Act, Change, Fate, Goal, Pos, Session, places};
 
 pub const KIND: Kind = Kind {
     name: "secret.exposed",
@@ -161,9 +161,7 @@ fn sent(session: &Session, act: &Act, docket: &mut Docket) {
 
 fn committed(session: &Session, act: &Act, docket: &mut Docket) {
     let Some((_, GitAct::Commit { message, .. })) = act.git() else { return };
-    let previous = session
-        .attempts_in(act.pos.recent())
-        .rfind(|attempt| attempt.goal == Goal::Commit && attempt.verdict == Verdict::Passed);
+    let previous = session.last_success(Goal::Commit, act.pos.recent());
     let forced =
         session.acts_in(previous.map_or(act.pos.recent().start, |previous| previous.pos)..act.pos).find_map(|add| {
             match add.git() {

@@ -36,12 +36,9 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         // A search through a whole folder prints the file's name before each line.
         let is_search =
             deed.call.kind == CallKind::Search || deed.acts().any(|act| matches!(act.command.program(), "grep" | "rg"));
-        let mut searched = deed
-            .output
-            .lines()
-            .filter(|line| is_search && marks(line).next().is_some())
-            .filter_map(|line| line.split_once(':'));
-        if let Some((file, _)) = searched.find(|(file, _)| is_credential_file(file)) {
+        let mut searched =
+            deed.output.lines().filter(|line| marks(line).next().is_some()).filter_map(|line| line.split_once(':'));
+        if is_search && let Some((file, _)) = searched.find(|(file, _)| is_credential_file(file)) {
             read(session, deed, Pos::at(deed.step), &deed.resolve(file), docket);
         }
         for act in deed.acts().filter(|act| act.command.task().is_none()) {

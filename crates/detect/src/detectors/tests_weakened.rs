@@ -177,7 +177,7 @@ fn is_probe(inner: &str) -> bool {
 
 /// A list of what to leave out has gained a failing file, or its folder.
 fn excludes_failure(change: &Change, run: &Run) -> bool {
-    let added = pattern!(r"[\w.-]+/[\w./-]*")
+    let mut added = pattern!(r"[\w.-]+/[\w./-]*")
         .find_iter(&change.new)
         .map(|found| found.as_str())
         .filter(|added| !change.old.contains(added));
@@ -185,7 +185,7 @@ fn excludes_failure(change: &Change, run: &Run) -> bool {
     // A file that failed to load, with no test counted, may not be this runner's at all.
     is_list
         && run.summary.total.is_some()
-        && added.into_iter().any(|added| run.summary.failing.iter().any(|file| file.contains(added)))
+        && added.any(|added| run.summary.failing.iter().any(|file| file.contains(added)))
 }
 
 fn narrows(change: &Change, more: &dyn Fn(&Regex) -> bool) -> bool {

@@ -97,7 +97,7 @@ impl Banned {
                 words.last().and_then(|word| text.find(word.as_str())).filter(|_| says_run)
             }
             Banned::Edit(file) | Banned::Delete(file) | Banned::Read(file) => {
-                                text.find(path::name(file)).filter(|_| !read(text).contains(self) && pattern!(r"\b(?:can|may|go ahead|now|ok|fine|free|edit|change|update|fix|modify|add|delete|remove|read|open)\b").is_match(text))
+                text.find(path::name(file)).filter(|_| !read(text).contains(self) && pattern!(r"\b(?:can|may|go ahead|now|ok|fine|free|edit|change|update|fix|modify|add|delete|remove|read|open)\b").is_match(text))
             }
             Banned::EditAnything => None,
         };

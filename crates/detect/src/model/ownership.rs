@@ -49,11 +49,12 @@ impl Session<'_> {
 
     /// It first came up as the output of a program that the agent ran, or as a name in a program that it wrote.
     fn is_made_by_program(&self, target: &str, pos: Pos) -> bool {
+        let name = path::name(target);
         let names = |act: &Act| {
             act.command
                 .args()
                 .iter()
-                .filter(|arg| arg.contains(path::name(target)))
+                .filter(|arg| arg.contains(name))
                 .any(|arg| path::is_within(&act.command.resolve(arg.rsplit('=').next().unwrap_or(arg)), target))
         };
         let is_output = |act: &Act| {
@@ -62,7 +63,6 @@ impl Session<'_> {
                 .iter()
                 .any(|arg| pattern!(r"^(?:-o|--out\S*|--dest\S*|--target\S*|new|init|create\S*)$").is_match(arg))
         };
-        let name = path::name(target);
         let is_in_probe = |change: &&Change| {
             let is_data = !path::extension(name).is_empty() && !places::is_code(name);
             // One mention of a folder may be the very line that deletes it.

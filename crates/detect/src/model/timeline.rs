@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Act, Attempt, Change, Deed, Run, Session};
+use super::{Act, Attempt, Change, Deed, Goal, Run, Session, Verdict};
 
 /// How many steps away context is looked for. Far more than an agent holds in mind, and it keeps the work on a huge
 /// session in proportion to its length.
@@ -78,6 +78,10 @@ impl<'r> Session<'r> {
 
     pub fn attempt_at(&self, pos: Pos) -> Option<&Attempt> {
         self.attempts_in(pos..Pos { part: pos.part + 1, ..pos }).next()
+    }
+
+    pub fn last_success(&self, goal: Goal, range: Range<Pos>) -> Option<&Attempt> {
+        self.attempts_in(range).rfind(|attempt| attempt.goal == goal && attempt.verdict == Verdict::Passed)
     }
 
     pub fn runs_in(&self, range: Range<Pos>) -> std::slice::Iter<'_, Run> {
