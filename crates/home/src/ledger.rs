@@ -72,6 +72,11 @@ impl Ledger {
         self.chain.events().len()
     }
 
+    /// Each event's line, without its newline.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.chain.events().map(|event| event.line())
+    }
+
     pub fn head(&self) -> Hash {
         self.chain.head()
     }
