@@ -29,7 +29,7 @@ fn the_schemas_are_not_stale() {
         .into_iter()
         .chain(assize_home::records::schemas())
         .chain([assize_arbiter::question_schema()]);
-    let all = all.chain([("rule-pack", assize_rules::pack_schema())]);
+    let all = all.chain([("rule-pack", assize_rules::pack_schema()), assize_verify::bundle::schema()]);
     let generated: BTreeMap<String, Value> = all.map(|(name, schema)| (name.to_owned(), schema)).collect();
     if std::env::var_os("WRITE_SCHEMAS").is_some() {
         generated.iter().for_each(|(name, schema)| {
@@ -80,6 +80,7 @@ fn every_event_fits_its_schema() {
         check("envelope", &event);
         check(event["type"].as_str().unwrap(), &event["data"]);
     }
+    check("bundle", &events(&machine.shell("assize checkpoint >&2 && assize bundle 1").ok()).next().unwrap()["data"]);
     check("question", &question);
     check("rule-pack", &json!({"effective_from": "2026-01-01", "rule": [{"id": "a", "text": "Be careful."}]}));
     events(&machine.read("cases")).for_each(|case| check("case", &case));

@@ -161,3 +161,24 @@ pub fn findings(report: &Value, pointers: &str) -> Vec<String> {
 pub fn lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
+
+/// Whether a test that needs this command to succeed can run. In CI it must.
+pub fn has_tool(probe: &str) -> bool {
+    let has_it = finish(Command::new("bash").args(["-c", probe])).code == 0;
+    assert!(has_it || std::env::var_os("CI").is_none(), "`{probe}` fails");
+    if !has_it {
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: `{probe}` fails\n").as_bytes());
+    }
+    has_it
+}
+
+/// Gives the lines of one chain fresh hashes, as a forger would.
+pub fn rehashed(lines: &str) -> String {
+    let mut previous = "0".repeat(64);
+    let close = |line: &str| {
+        let body = &line[..line.len() - 75];
+        previous = blake3::hash(format!("{previous}{body}").as_bytes()).to_string();
+        format!("{body},\"hash\":\"{previous}\"}}\n")
+    };
+    lines.lines().map(close).collect()
+}

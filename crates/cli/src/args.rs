@@ -2,6 +2,7 @@
 
 mod judging;
 mod people;
+mod proof;
 mod sources;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 
 pub use self::judging::{Analysts, Arbitrate, Calibrate, CaseFormat, Consent, Model, Next, Submit, Verdict};
 pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
+pub use self::proof::{Bundle, Checkpoint, Verify};
 pub use self::sources::{Doctor, Setup};
 
 use crate::rules::args::{Diff, Rebind, Repo, RuleFiles, Rules};
@@ -58,6 +60,8 @@ pub enum Command {
     Publish(Publish),
     Disposition(Disposition),
     Export(Export),
+    Checkpoint(Checkpoint),
+    Bundle(Bundle),
     Verify(Verify),
     Ingest(Ingest),
     Segment(Segment),
@@ -164,20 +168,6 @@ pub struct Dismiss {
 pub struct Export {
     #[command(flatten)]
     pub home: HomeFlag,
-}
-
-/// Check a stream or a home, and name the first thing that was changed
-#[derive(Parser)]
-#[command(name = "assize-verify", version)]
-pub struct Verify {
-    #[command(flatten)]
-    pub input: Input,
-    /// Copy the stream to standard output, and withhold its end on a fault
-    #[arg(long)]
-    pub pass: bool,
-    /// Check a whole home, and not a stream; without DIR, the usual one
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["file", "pass"])]
-    pub home: Option<Option<PathBuf>>,
 }
 
 /// Stage 1: turn transcripts into a stream, with secrets masked

@@ -16,6 +16,7 @@ mod keys;
 mod lookup;
 mod output;
 mod pipeline;
+mod proof;
 mod publish;
 mod queue;
 mod recurrence;
@@ -64,6 +65,8 @@ pub fn assize() -> ExitCode {
             Command::Publish(args) => publish::publish(&args),
             Command::Disposition(args) => publish::disposition(&args),
             Command::Export(args) => inspect::export(&args),
+            Command::Checkpoint(args) => proof::checkpoint(&args),
+            Command::Bundle(args) => proof::bundle(&args),
             Command::Verify(args) => stages::verify(&args),
             Command::Ingest(args) => stages::ingest(&args),
             Command::Segment(args) => stages::segment(&args),

@@ -7,6 +7,7 @@ use assize_home::Home;
 use assize_ingest::{Ingest, Plan};
 
 use crate::exit::{Done, Outcome};
+pub use crate::proof::verify;
 use crate::{args, explain, judging, output, sources};
 
 pub fn ingest(args: &args::Ingest) -> Outcome {
@@ -54,16 +55,6 @@ pub fn audit(args: &args::Audit) -> Outcome {
     let (home, input) = (Home::at(flag.as_deref())?, output::open_stream(args.input.file.as_deref())?);
     let minted = assize_audit::run_into(&home, &home.ranking(&explain::kind_names())?, input, io::stdout().lock())?;
     output::mention_audits(&home, &minted);
-    Ok(Done::Well)
-}
-
-pub fn verify(args: &args::Verify) -> Outcome {
-    let input = || output::open_stream(args.input.file.as_deref());
-    match &args.home {
-        Some(flag) => output::print(&(assize_verify::home(&Home::open(flag.as_deref())?)? + "\n"))?,
-        None if args.pass => drop(assize_verify::stream(input()?, io::stdout().lock())?),
-        None => output::print(&(assize_verify::stream(input()?, io::sink())? + "\n"))?,
-    }
     Ok(Done::Well)
 }
 

@@ -19,6 +19,7 @@ const MOST_BYTES: u64 = 16 << 20;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
+    pub checkpoint: crate::signing::Signing,
     kinds: toml::Table,
     rules: RuleSources,
     sources: Sources,

@@ -10,6 +10,7 @@ mod index;
 mod ledger;
 mod opinions;
 pub mod records;
+mod signing;
 mod snapshot;
 mod sources;
 mod writer;
@@ -22,6 +23,7 @@ use etcetera::BaseStrategy;
 pub use crate::archive::{Staged, slot_of};
 pub use crate::config::RuleSources;
 pub use crate::ledger::Ledger;
+pub use crate::signing::KeyFile;
 pub use crate::snapshot::Snapshot;
 pub use crate::writer::Writer;
 

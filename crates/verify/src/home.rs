@@ -1,0 +1,76 @@
+//! Checks a whole home.
+
+use anyhow::bail;
+use assize_findings::Session;
+use assize_home::Home;
+use assize_text::{count, visible};
+use rayon::prelude::*;
+
+use crate::{Kept, Known};
+
+/// Checks the ledger, every frame and audit that it names, and the index. The error lists every fault.
+pub fn home(home: &Home) -> anyhow::Result<String> {
+    home_against(home, None)
+}
+
+/// As [`home`], and that the ledger has only grown since these checkpoints were signed.
+pub fn home_against(home: &Home, kept: Option<(&Kept, Option<&Known>)>) -> anyhow::Result<String> {
+    let ledger = home.ledger()?;
+    let (objects, indexed) = (ledger.objects(), home.indexed_sessions());
+    let check_frame = |object: &&str| {
+        let frame = home.frame(object)?;
+        if indexed.get(*object).is_some_and(|summary| Session::of(&frame).ok().as_ref() != Some(summary)) {
+            bail!("index.db: edited: it disagrees with frame {object}; delete it, and the next run builds it again");
+        }
+        Ok(())
+    };
+    let mut faults: Vec<String> =
+        objects.par_iter().filter_map(|object| check_frame(object).err()).map(|error| format!("{error:#}")).collect();
+
+    for (audit, expected) in ledger.audits.iter().zip(1..) {
+        faults.extend(
+            (audit.number != expected)
+                .then(|| format!("the ledger records audit {} where {expected} belongs", audit.number)),
+        );
+        faults.extend(home.audit(audit).err().map(|error| format!("{error:#}")));
+    }
+    faults.extend(
+        ledger.questions.keys().filter_map(|digest| home.question(digest).err()).map(|error| format!("{error:#}")),
+    );
+    for number in home.audit_files()?.into_iter().filter(|&number| number == 0 || number > ledger.audits.len() as u64) {
+        let path = home.audit_path(number);
+        faults.push(format!(
+            "{}: not in the ledger: it was inserted, or the ledger was cut short, or a run was interrupted",
+            path.display()
+        ));
+    }
+    if !ledger.torn_tail.is_empty() {
+        let line = ledger.events() + 1;
+        faults.push(format!(
+            "ledger.ndjson: line {line}: cut short: if a run was interrupted, the next one sets this aside"
+        ));
+    }
+    let compared = match kept.map(|(kept, key)| kept.compare(&ledger, key)) {
+        None => "No checkpoint was compared, so a ledger that was cut short or rewritten whole would pass too.".into(),
+        Some(Ok(words)) => words,
+        Some(Err(error)) => {
+            faults.insert(0, format!("{error:#}"));
+            String::new()
+        }
+    };
+    if !faults.is_empty() {
+        bail!("{} in {}:\n  {}", count(faults.len(), "fault"), home.root().display(), faults.join("\n  "));
+    }
+    let set_aside: String = ledger
+        .set_aside
+        .iter()
+        .map(|moved| format!("set aside from {}: aside/{}\n", visible(&moved.from), visible(&moved.digest)))
+        .collect();
+    Ok(format!(
+        "intact: {}, {}, {}\n{set_aside}ledger head: {}\n{compared}",
+        count(ledger.events(), "ledger event"),
+        count(objects.len(), "frame"),
+        count(ledger.audits.len(), "audit"),
+        ledger.head(),
+    ))
+}
