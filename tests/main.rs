@@ -24,6 +24,7 @@ mod gemini;
 mod generic;
 mod goose;
 mod home;
+mod index;
 mod instructions;
 mod interchange;
 mod opencode;

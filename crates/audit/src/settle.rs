@@ -16,12 +16,18 @@ pub fn settle(writer: &mut Writer, ranking: &Ranking) -> anyhow::Result<Vec<u64>
     // A kind that is switched off is still followed, so that nothing reads as withdrawn for that reason.
     let snapshot = &writer.snapshot;
     let mut findings = snapshot.findings(&ranking.with_all_on());
+    let is_due = |finding: &Finding| finding.awaits_audit() && !ranking.off.contains(finding.kind());
+    // An audit says how its rule has fared in all sessions.
+    if snapshot.left_out.is_some() && findings.iter().any(is_due) {
+        writer.widen()?;
+        return settle(writer, ranking);
+    }
     findings.sort_by_cached_key(|finding| (finding.occurrences[0].time(), finding.key.clone()));
 
     let (mut changes, mut audits) = (Vec::new(), Vec::new());
     let mut recurrences = None;
     for finding in &findings {
-        let is_due = finding.awaits_audit() && !ranking.off.contains(finding.kind());
+        let is_due = is_due(finding);
         if is_due {
             let number = writer.next_audit() + audits.len() as u64;
             let quoted: Vec<_> = finding.auditable().map(|one| (*one, snapshot.object_of(one.session))).collect();

@@ -14,6 +14,7 @@ use serde_json::json;
 use crate::args::{self, ListFormat};
 use crate::exit::{Done, Outcome};
 use crate::lookup::{self, Found};
+use crate::overview::Overview;
 use crate::{explain, output};
 
 /// The weight of a frame that is on its way from the archive to the output.
@@ -26,28 +27,26 @@ pub fn open(flag: &args::HomeFlag) -> anyhow::Result<(Home, Snapshot, Ranking)> 
 }
 
 pub fn status(args: &args::Status) -> Outcome {
-    let (home, snapshot, ranking) = open(&args.home)?;
-    let (ledger, report) =
-        (&snapshot.ledger, Report::new(&snapshot.sessions, snapshot.findings(&ranking), &ranking, &Filter::default()));
-    let report = Report { rewrites: ledger.rewrites().count(), ..report };
-    let latest = report.sessions.iter().filter_map(|session| session.begin.ended).max();
+    let home = Home::open(args.home.dir.as_deref())?;
+    let Overview { headline, latest, audits, events, head, .. } =
+        Overview::of(&home, &home.ranking(&explain::kind_names())?)?;
     if args.format == ListFormat::Json {
         output::print_json(&json!({
             "home": home.root().to_string_lossy(),
-            "verdict": report.verdict(),
-            "coverage": assize_report::coverage_json(&report),
-            "open_findings": report.findings.len(),
-            "audits": ledger.audits.len(),
+            "verdict": headline.verdict(),
+            "coverage": headline.coverage_json(),
+            "open_findings": headline.findings,
+            "audits": audits,
             "latest_step": latest,
-            "ledger": {"events": ledger.events(), "head": ledger.head().as_str()},
+            "ledger": {"events": events, "head": head},
         }))?;
     } else {
         let lines = [
-            format!("{}: {}", report.verdict(), assize_report::coverage_line(&report)),
+            format!("{}: {}", headline.verdict(), headline.coverage()),
             format!("home         {}", visible(&home.root().to_string_lossy())),
-            format!("audits       {}", ledger.audits.len()),
+            format!("audits       {audits}"),
             format!("latest step  {}", when(latest)),
-            format!("ledger       {}, head {}", count(ledger.events(), "event"), ledger.head()),
+            format!("ledger       {}, head {head}", count(events, "event")),
         ];
         output::print(&(lines.join("\n") + "\n"))?;
     }

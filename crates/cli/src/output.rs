@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::Context;
 use assize_event::wire::{SessionBegin, Skipped};
-use assize_home::{Home, Ledger};
+use assize_home::records::{Admitted, SetAside, Superseded};
+use assize_home::{Home, Writer};
 use assize_text::{count, decode, json, visible};
 
 use crate::exit::Usage;
@@ -104,19 +105,25 @@ pub fn open_stream(file: Option<&Path>) -> anyhow::Result<Box<dyn BufRead>> {
 }
 
 /// What a run did about a transcript or a home that was not as it had been left.
-pub fn mention_repairs(home: &Home, before: &Ledger, after: &Ledger) {
-    for outlived in after.rewrites().filter(|stored| !before.sessions.contains_key(&stored.slot)) {
-        message(&format!(
+pub fn repairs(home: &Home, writer: &Writer) -> anyhow::Result<Vec<String>> {
+    let (admitted, replaced): (Vec<Admitted>, Vec<Superseded>) = (writer.added()?, writer.added()?);
+    // A frame is outlived by being admitted again as it is superseded.
+    let is_new = |outlived: &&Admitted| {
+        replaced.iter().any(|old| old.object == outlived.object) && admitted.iter().any(|new| new.slot == outlived.slot)
+    };
+    let rewrites = writer.snapshot.ledger.rewrites().filter(is_new).map(|outlived| {
+        format!(
             "session {} has lost or changed steps since it was read; the earlier version stays in force too",
             outlived.session
-        ));
-    }
-    for moved in after.set_aside.iter().skip(before.set_aside.len()) {
+        )
+    });
+    let moves = writer.added::<SetAside>()?.into_iter().map(|moved| {
         let place = home.root().join("aside").join(&moved.digest);
-        message(&format!(
+        format!(
             "{} held what the ledger never recorded, perhaps from an interrupted run; it is now {}",
             moved.from,
             place.display()
-        ));
-    }
+        )
+    });
+    Ok(rewrites.chain(moves).collect())
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use assize_detect::Detect;
 use assize_event::{Frame, apply_stage};
 use assize_home::records::Admitted;
-use assize_home::{Home, Staged};
+use assize_home::{Home, Recipe, Staged};
 use assize_judge::{Bill, Judge, Spool};
 
 use crate::exit::Usage;
@@ -34,12 +34,13 @@ impl<'a> Pipeline<'a> {
         Pipeline::new(home, detect, analysts)
     }
 
+    pub fn recipe(&self) -> Recipe<'_> {
+        Recipe { versions: VERSIONS, rules: self.detect.config(), judged: Some(self.judge.config()) }
+    }
+
     /// Whether these stages would make the same of its steps again.
     pub fn is_current(&self, stored: &Admitted) -> bool {
-        stored.versions == VERSIONS
-            && stored.rules.as_deref() == self.detect.config()
-            && stored.judged.as_deref() == Some(self.judge.config())
-            && self.home.has_object(&stored.object)
+        Recipe::of(stored) == self.recipe() && self.home.has_object(&stored.object)
     }
 
     /// Whether its signals would change. Those of a later release are left as they are.

@@ -55,12 +55,13 @@ pub fn verify(args: &args::Verify) -> Outcome {
 
 fn home(args: &args::Verify, kept: Option<Kept>, known: Option<Known>) -> anyhow::Result<String> {
     let home = Home::open(args.home.as_ref().and_then(Option::as_deref))?;
-    match (kept, known) {
+    let intact = match (kept, known) {
         (None, None) => assize_verify::home(&home),
         (None, Some(_)) => Err(Usage("--key checks a checkpoint's signature: give --checkpoint too".into()).into()),
         (Some(kept), None) => assize_verify::home_against(&home, Some((&kept, Known::of_home(&home)?.as_ref()))),
         (Some(kept), Some(known)) => assize_verify::home_against(&home, Some((&kept, Some(&known)))),
-    }
+    }?;
+    crate::overview::verify(&home).map(|()| intact)
 }
 
 fn file(args: &args::Verify, kept: Option<Kept>, known: Option<Known>) -> anyhow::Result<String> {

@@ -12,6 +12,7 @@ use assize_report::{Filter, Report};
 
 use crate::args::{self, ReportFormat};
 use crate::exit::{Done, Outcome};
+use crate::overview::Overview;
 use crate::{explain, output};
 
 pub fn report(args: &args::Report) -> Outcome {
@@ -21,7 +22,10 @@ pub fn report(args: &args::Report) -> Outcome {
     };
     let Some(file) = &args.file else {
         let (ranking, home) = open_home()?;
-        return of_home(&home.snapshot()?, &ranking, Vec::new(), &args.view);
+        return match is_usual(&args.view) {
+            true => Overview::of(&home, &ranking)?.print(0, args.view.fail_on),
+            false => of_home(&home.snapshot()?, &ranking, Vec::new(), &args.view),
+        };
     };
     // A stream stands alone, unless a home is named whose config and decisions should apply to it.
     let (ranking, decisions) = match args.home.dir {
@@ -32,6 +36,13 @@ pub fn report(args: &args::Report) -> Outcome {
     let report =
         Report::new(&sessions, fold(&sessions, &decisions, &ranking), &ranking, &view_filter(&args.view, &sessions)?);
     print(&Report { skipped, has_home: false, ..report }, &args.view)
+}
+
+/// Whether it asks for the report that an [`Overview`] has.
+pub fn is_usual(view: &args::View) -> bool {
+    let args::View { format, all, scope: args::Scope { since, project, agent }, kind, severity, fail_on: _ } = view;
+    let is_filtered = since.is_some() || severity.is_some() || [project, agent, kind].iter().any(|own| !own.is_empty());
+    matches!(format, ReportFormat::Text) && !all && !is_filtered
 }
 
 /// A stream's sessions, and the files that gave none.

@@ -12,6 +12,8 @@ use crate::{Cause, Error, Fault, Hash};
 pub struct Chain {
     text: String,
     lines: Vec<(Range<usize>, Header)>,
+    /// For the later part of a chain: how many events come before it, and the last one's hash.
+    after: Option<(u64, Hash)>,
 }
 
 impl Chain {
@@ -22,9 +24,42 @@ impl Chain {
 
     /// Parses part of a stream, which starts at `first_line`. The line that is `following` helps to name a cause.
     pub(crate) fn parse_within(bytes: Vec<u8>, first_line: u64, following: &[u8]) -> Result<Chain, Error> {
-        let (mut lines, mut previous, mut start) = (Vec::new(), Hash::ZERO, 0);
+        Chain::parse_from(None, bytes, first_line, following)
+    }
+
+    /// Checks the lines that come after `last`, or from the start. Events that are appended go on from them.
+    #[doc(hidden)]
+    pub fn parse_after(last: Option<Event>, bytes: Vec<u8>) -> Result<Chain, Error> {
+        Chain::parse_from(last.map(|last| (last.seq() + 1, last.hash())), bytes, 1, &[])
+    }
+
+    /// Lines that were checked before, picked from a longer chain. They are only for reading.
+    #[doc(hidden)]
+    pub fn excerpt(text: String) -> Option<Chain> {
+        let mut start = 0;
+        let line = |end| {
+            let range = std::mem::replace(&mut start, end + 1)..end;
+            Some((range.clone(), Header::parse(&text.as_bytes()[range])?))
+        };
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).map(line).collect::<Option<_>>()?;
+        Some(Chain { text, lines, after: None })
+    }
+
+    /// The `seq` that the next event would have.
+    #[doc(hidden)]
+    pub fn next_seq(&self) -> u64 {
+        self.after.map_or(0, |(earlier, _)| earlier) + self.lines.len() as u64
+    }
+
+    fn parse_from(
+        after: Option<(u64, Hash)>,
+        bytes: Vec<u8>,
+        first_line: u64,
+        following: &[u8],
+    ) -> Result<Chain, Error> {
+        let (mut lines, (earlier, mut previous), mut start) = (Vec::new(), after.unwrap_or((0, Hash::ZERO)), 0);
         while start < bytes.len() {
-            let seq = lines.len() as u64;
+            let seq = earlier + lines.len() as u64;
             let number = first_line + seq;
             let Some(end) = memchr::memchr(b'\n', &bytes[start..]).map(|length| start + length) else {
                 return Err(unended(number, &bytes[start..]).into());
@@ -47,15 +82,15 @@ impl Chain {
         }
         let text = String::from_utf8(bytes).map_err(|error| {
             let sound = lines.partition_point(|(range, _)| range.end < error.utf8_error().valid_up_to());
-            Fault::new(first_line + sound as u64, Cause::Edited, "the line is not UTF-8")
+            Fault::new(first_line + earlier + sound as u64, Cause::Edited, "the line is not UTF-8")
         })?;
-        Ok(Chain { text, lines })
+        Ok(Chain { text, lines, after })
     }
 
     /// Adds an event.
     pub fn append<T: Payload>(&mut self, stage: &str, data: &T) -> Result<(), Error> {
         envelope::check_name(stage).and(envelope::check_name(T::TYPE))?;
-        let (previous, seq, start) = (self.head(), self.lines.len() as u64, self.text.len());
+        let (previous, seq, start) = (self.head(), self.next_seq(), self.text.len());
         let mut json =
             serde_json::to_string(data).map_err(|source| Error::Payload { seq, kind: T::TYPE.into(), source })?;
         if memchr::memchr(b'\n', json.as_bytes()).is_some() {
@@ -80,7 +115,8 @@ impl Chain {
 
     /// The last line's hash, or zeros for an empty chain.
     pub fn head(&self) -> Hash {
-        self.events().next_back().map_or(Hash::ZERO, |event| event.hash())
+        let before = self.after.map_or(Hash::ZERO, |(_, hash)| hash);
+        self.events().next_back().map_or(before, |event| event.hash())
     }
 
     /// The lines, each with its newline.

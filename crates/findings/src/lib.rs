@@ -7,6 +7,7 @@ mod recurrence;
 mod regression;
 mod rewrite;
 mod session;
+mod totals;
 
 pub use fold::{Decisions, Finding, Ranking, Sighting, cause_of_rule, fold, key_of};
 pub use harm::Harm;
@@ -14,3 +15,4 @@ pub use recurrence::Recurrence;
 pub use regression::{Outcome, Regression};
 pub use rewrite::Rewrite;
 pub use session::{Charge, Session, distinct};
+pub use totals::{DAY, Totals};

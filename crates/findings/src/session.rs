@@ -138,6 +138,11 @@ impl Session {
         self.coverage.iter().flat_map(|rule| rule.undecided.values()).fold(0, |sum, count| sum.saturating_add(*count))
     }
 
+    /// Whether [`fold`](crate::fold) needs it, even if it is old and no other session has its id.
+    pub fn bears_on_findings(&self) -> bool {
+        !self.charges.is_empty() || self.is_outlived
+    }
+
     /// Equal for copies of one transcript, however far each had grown.
     pub(crate) fn identity(&self) -> Identity<'_> {
         (&self.begin.format, &self.begin.id, self.episodes.first())

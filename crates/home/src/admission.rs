@@ -43,7 +43,7 @@ impl Home {
             if !self.has_object(&admitted.object) {
                 bail!("another run has just replaced session {}: run this again", admitted.session);
             }
-            let earlier = self.same_reading(&admitted, &session, &stored).or(predecessor(&session, &stored));
+            let earlier = self.same_reading(&admitted, &session, &stored).or_else(|| predecessor(&session, &stored));
             if let Some((old, old_session)) = earlier {
                 let (old, compared) = (old.clone(), self.compare((old, old_session), (&admitted, &session)));
                 let is_later = read_after.is_some_and(|time| old.time < time) && session.begin.source != "-";

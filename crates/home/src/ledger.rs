@@ -1,6 +1,7 @@
 //! The ledger, checked and folded into the home's state.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use assize_event::wire::Payload;
@@ -12,7 +13,7 @@ use crate::records::{
     Admitted, Arbitration, Confirmation, Consent, Delivery, Dismissal, Disposition, Minted, Rewritten, SetAside,
     SinkSwitch, Standing,
 };
-use crate::{Home, LEDGER};
+use crate::{Home, LEDGER, STAGE};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -51,25 +52,38 @@ pub struct Ruled<'a> {
 
 impl Home {
     pub fn ledger(&self) -> anyhow::Result<Ledger> {
-        let path = self.root.join(LEDGER);
+        let (chain, torn_tail) = self.chain()?;
+        let ledger = Ledger::of(&Chain::default(), chain).with_context(|| self.ledger_path().display().to_string())?;
+        Ok(Ledger { torn_tail, ..ledger })
+    }
+
+    /// The whole ledger, checked, and its torn tail.
+    pub(crate) fn chain(&self) -> anyhow::Result<(Chain, Vec<u8>)> {
+        let path = self.ledger_path();
         let mut bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let last_newline = bytes.iter().rposition(|&byte| byte == b'\n');
         // A ledger that was saved again can be one long line, which no interrupted write leaves.
         let is_resaved = || matches!(Chain::parse(bytes.clone()), Err(Error::Fault(it)) if it.cause == Cause::Edited);
         let whole = last_newline.map_or_else(|| if is_resaved() { bytes.len() } else { 0 }, |last| last + 1);
         let torn_tail = bytes.split_off(whole);
-        let fold = || {
-            let (chain, mut ledger) = (Chain::parse(bytes)?, Ledger::default());
-            chain.events().try_for_each(|event| ledger.apply(&event))?;
-            Ok::<_, Error>(Ledger { chain, torn_tail, ..ledger })
-        };
-        fold().with_context(|| path.display().to_string())
+        Ok((Chain::parse(bytes).with_context(|| path.display().to_string())?, torn_tail))
+    }
+
+    pub(crate) fn ledger_path(&self) -> PathBuf {
+        self.root.join(LEDGER)
     }
 }
 
 impl Ledger {
+    /// `earlier` is an excerpt of what comes before `chain`.
+    pub(crate) fn of(earlier: &Chain, chain: Chain) -> Result<Ledger, Error> {
+        let mut ledger = Ledger::default();
+        earlier.events().chain(chain.events()).try_for_each(|event| ledger.apply(&event))?;
+        Ok(Ledger { chain, ..ledger })
+    }
+
     pub fn events(&self) -> usize {
-        self.chain.events().len()
+        self.chain.next_seq() as usize
     }
 
     /// Each event's line, without its newline.
@@ -143,7 +157,7 @@ impl Ledger {
     pub(crate) fn append(&mut self, record: &impl Payload) -> Result<(), Error> {
         let mut chain = std::mem::take(&mut self.chain);
         let result = chain
-            .append("home", record)
+            .append(STAGE, record)
             .and_then(|()| chain.events().rev().take(1).try_for_each(|event| self.apply(&event)));
         self.chain = chain;
         result

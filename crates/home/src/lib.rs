@@ -2,17 +2,23 @@
 #![doc(hidden)]
 
 mod admission;
+mod appender;
 mod archive;
+mod catalog;
 mod change;
 mod config;
 mod files;
+mod holdings;
 mod index;
+mod journal;
 mod ledger;
+mod memos;
 mod opinions;
 pub mod records;
 mod signing;
 mod snapshot;
 mod sources;
+mod tail;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -22,12 +28,17 @@ use etcetera::BaseStrategy;
 
 pub use crate::archive::{Staged, slot_of};
 pub use crate::config::RuleSources;
+pub use crate::holdings::{Holdings, Recipe};
+pub use crate::journal::{Journal, Projection};
 pub use crate::ledger::Ledger;
+pub use crate::memos::Memo;
 pub use crate::signing::KeyFile;
 pub use crate::snapshot::Snapshot;
 pub use crate::writer::Writer;
 
 const LEDGER: &str = "ledger.ndjson";
+/// The `stage` of the events that make up a [`Ledger`]. Those of a [`Journal`] have their own.
+const STAGE: &str = "home";
 
 #[derive(Debug, thiserror::Error)]
 #[error("no home at {}: `assize run` makes one", .0.display())]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use assize_event::wire::Episode;
-use assize_findings::{Charge, Finding, Ranking, Rewrite, Session};
+use assize_findings::{Charge, Finding, Ranking, Rewrite, Session, Totals};
 use rayon::prelude::*;
 
 use crate::records::{Admitted, Rewritten};
@@ -13,6 +13,8 @@ pub struct Snapshot {
     pub ledger: Ledger,
     /// In the order of the ledger's slots.
     pub sessions: Vec<Session>,
+    /// For a [glance](Home::glance): what the sessions that it leaves out add up to. Its ledger lacks them too.
+    pub left_out: Option<Totals>,
 }
 
 impl Home {
@@ -21,12 +23,19 @@ impl Home {
         loop {
             let ledger = self.ledger()?;
             match self.summaries(&ledger, self.indexed_sessions()) {
-                Ok(sessions) => return Ok(Snapshot { ledger, sessions }),
+                Ok(sessions) => return Ok(Snapshot { ledger, sessions, left_out: None }),
                 // A writer has released a frame in the meantime.
                 Err(_) if self.ledger()?.head() != ledger.head() => {}
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Enough for findings and for the default report. Sessions that are old, and that no finding can turn on, are
+    /// only counted.
+    pub fn glance(&self) -> anyhow::Result<Snapshot> {
+        let brief = self.catalog().and_then(|catalog| catalog.snapshot(self, &[]).ok());
+        brief.map_or_else(|| self.snapshot(), Ok)
     }
 
     pub(crate) fn summaries(
@@ -63,7 +72,7 @@ impl Snapshot {
 
     /// The digest of the frame behind one of this snapshot's sessions.
     pub fn object_of(&self, session: &Session) -> &str {
-        let mut pairs = self.sessions.iter().zip(self.ledger.sessions.values());
-        pairs.find(|(own, _)| std::ptr::eq(*own, session)).map_or("", |(_, admitted)| &admitted.object)
+        let admitted = self.sessions.element_offset(session).and_then(|at| self.ledger.sessions.values().nth(at));
+        admitted.map_or("", |admitted| &admitted.object)
     }
 }

@@ -1,53 +1,85 @@
 //! One change to a home: files first, then one append to the ledger, then the index.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{Seek, SeekFrom, Write};
+use std::fs;
 
 use anyhow::Context;
-use assize_event::Hash;
 use assize_event::wire::Payload;
+use assize_event::{Chain, Hash};
 use assize_findings::Session;
 use jiff::Timestamp;
+use rusqlite::Connection;
 
-use crate::index::Additions;
+use crate::appender::Appender;
 use crate::records::{Admitted, Minted, SetAside, Superseded};
-use crate::{Home, LEDGER, Ledger, Snapshot, Staged, files};
+use crate::tail::Mark;
+use crate::{Home, LEDGER, Ledger, Memo, Snapshot, Staged, catalog, files, index};
 
 /// Holds the home's lock. Nothing counts until [`commit`](Writer::commit).
 pub struct Writer<'a> {
     home: &'a Home,
-    _lock: File,
+    appender: Appender,
     /// The home as it will be.
     pub snapshot: Snapshot,
-    /// The length of the ledger's sound part on disk.
+    /// How many bytes of the snapshot's chain are on disk.
     stored_bytes: usize,
+    /// The first event that this writer adds.
+    first_seq: u64,
+    /// How far the catalog had followed the ledger, if it was of use.
+    cataloged: Option<Mark>,
+    /// The frames whose summaries the index has.
     indexed: BTreeSet<String>,
     released: Vec<String>,
+    memos: Vec<Memo>,
 }
 
 impl Home {
     /// Waits for other writers, and admits the staged frames.
     pub fn write(&self, staged: Vec<Staged>) -> anyhow::Result<Writer<'_>> {
-        let lock = files::open_private(&self.root.join("lock")).and_then(|lock| lock.lock().map(|()| lock));
-        let lock = lock.with_context(|| format!("cannot lock the home {}", self.root.display()))?;
-        let mut ledger = self.ledger()?;
-        let stored_bytes = ledger.chain.as_bytes().len();
-        if !ledger.torn_tail.is_empty() {
-            let torn = std::mem::take(&mut ledger.torn_tail);
-            self.set_aside(&mut ledger, LEDGER.to_owned(), &torn)?;
-        }
-
-        let mut known = self.indexed_sessions();
-        let indexed = known.keys().cloned().collect();
-        let current = self.summaries(&ledger, std::mem::take(&mut known))?;
-        known.extend(ledger.sessions.values().map(|admitted| admitted.object.clone()).zip(current));
-        let released = self.admit(staged, &mut ledger, &mut known)?;
-        let sessions = self.summaries(&ledger, known)?;
-        Ok(Writer { home: self, _lock: lock, snapshot: Snapshot { ledger, sessions }, stored_bytes, indexed, released })
+        self.writer(staged, false)
     }
 
-    fn set_aside(&self, ledger: &mut Ledger, from: String, bytes: &[u8]) -> anyhow::Result<()> {
+    /// The same, with no more of the home than a [glance](Home::glance) has, until it is [widened](Writer::widen).
+    pub fn write_at_a_glance(&self, staged: Vec<Staged>) -> anyhow::Result<Writer<'_>> {
+        self.writer(staged, true)
+    }
+
+    fn writer(&self, staged: Vec<Staged>, may_be_brief: bool) -> anyhow::Result<Writer<'_>> {
+        let mut appender = self.lock()?;
+        self.recover_index();
+        let catalog = self.catalog();
+        let cataloged = catalog.as_ref().map(|catalog| catalog.mark().clone());
+        let brief = catalog.filter(|_| may_be_brief).and_then(|catalog| catalog.snapshot(self, &staged).ok());
+        let (mut ledger, current, left_out, indexed) = match brief {
+            Some(Snapshot { ledger, sessions, left_out }) => {
+                let indexed = ledger.sessions.values().map(|admitted| admitted.object.clone()).collect();
+                (ledger, sessions, left_out, indexed)
+            }
+            None => {
+                let (ledger, known) = (self.ledger()?, self.indexed_sessions());
+                let indexed = known.keys().cloned().collect();
+                let sessions = self.summaries(&ledger, known)?;
+                (ledger, sessions, None, indexed)
+            }
+        };
+        let (stored_bytes, first_seq) = (ledger.chain.as_bytes().len(), ledger.chain.next_seq());
+        if left_out.is_none() {
+            appender.keep_only(stored_bytes);
+        }
+        if !ledger.torn_tail.is_empty() {
+            let torn = std::mem::take(&mut ledger.torn_tail);
+            ledger.append(&self.set_aside(LEDGER.to_owned(), &torn)?)?;
+        }
+
+        let mut known = ledger.sessions.values().map(|admitted| admitted.object.clone()).zip(current).collect();
+        let released = self.admit(staged, &mut ledger, &mut known)?;
+        let snapshot = Snapshot { sessions: self.summaries(&ledger, known)?, ledger, left_out };
+        let memos = Vec::new();
+        Ok(Writer { home: self, appender, snapshot, stored_bytes, first_seq, cataloged, indexed, released, memos })
+    }
+
+    /// Keeps a copy, and returns the event that says so.
+    pub(crate) fn set_aside(&self, from: String, bytes: &[u8]) -> anyhow::Result<SetAside> {
         let (folder, digest) = (self.root.join("aside"), Hash::of(bytes).to_string());
         let store = || {
             files::make_folder(&folder)
@@ -55,13 +87,43 @@ impl Home {
                 .and_then(|()| files::sync_folder(&folder))
         };
         store().with_context(|| format!("cannot write to {}", folder.display()))?;
-        Ok(ledger.append(&SetAside { from, digest })?)
+        Ok(SetAside { from, digest })
     }
 }
 
 impl Writer<'_> {
     pub fn record(&mut self, event: &impl Payload) -> anyhow::Result<()> {
         Ok(self.snapshot.ledger.append(event)?)
+    }
+
+    /// The events of one type that this writer has added.
+    pub fn added<T: Payload>(&self) -> anyhow::Result<Vec<T>> {
+        let own = self.snapshot.ledger.chain.events().filter(|event| event.seq() >= self.first_seq && event.is::<T>());
+        Ok(own.map(|event| event.data()).collect::<Result<_, _>>()?)
+    }
+
+    /// Brings in the sessions that a glance left out.
+    pub fn widen(&mut self) -> anyhow::Result<()> {
+        if self.snapshot.left_out.is_none() {
+            return Ok(());
+        }
+        let (home, path) = (self.home, self.home.ledger_path());
+        let mut bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let stored_bytes = bytes.len();
+        bytes.extend(&self.snapshot.ledger.chain.as_bytes()[self.stored_bytes..]);
+        let ledger = Chain::parse(bytes).and_then(|chain| Ledger::of(&Chain::default(), chain));
+        let (ledger, mut known) = (ledger.with_context(|| path.display().to_string())?, home.indexed_sessions());
+        self.indexed = known.keys().cloned().collect();
+        let objects = self.snapshot.ledger.sessions.values().map(|admitted| admitted.object.clone());
+        known.extend(objects.zip(std::mem::take(&mut self.snapshot.sessions)));
+        self.snapshot = Snapshot { sessions: home.summaries(&ledger, known)?, ledger, left_out: None };
+        self.stored_bytes = stored_bytes;
+        Ok(())
+    }
+
+    /// Puts it in the index at the commit.
+    pub fn remember(&mut self, memo: Memo) {
+        self.memos.push(memo);
     }
 
     pub fn next_audit(&self) -> u64 {
@@ -87,11 +149,7 @@ impl Writer<'_> {
         let next = self.next_audit();
         for number in self.home.audit_files()?.into_iter().filter(|&number| number >= next) {
             let path = self.home.audit_path(number);
-            self.home.set_aside(
-                &mut self.snapshot.ledger,
-                format!("audits/{number}.md"),
-                &files::read_recorded(&path)?,
-            )?;
+            self.record(&self.home.set_aside(format!("audits/{number}.md"), &files::read_recorded(&path)?)?)?;
             fs::remove_file(&path).with_context(|| format!("cannot move {}", path.display()))?;
         }
         Ok(())
@@ -113,18 +171,12 @@ impl Writer<'_> {
     /// Makes what has been recorded count, and keeps the lock.
     pub fn flush(&mut self) -> anyhow::Result<()> {
         self.clear_unrecorded_audits()?;
-        let (home, ledger) = (self.home, &self.snapshot.ledger);
-        let added = &ledger.chain.as_bytes()[self.stored_bytes..];
-        let append = || {
-            ["objects", "audits"].iter().try_for_each(|folder| files::sync_folder(&home.root.join(folder)))?;
-            let mut file = files::open_private(&home.root.join(LEDGER))?;
-            file.set_len(self.stored_bytes as u64)?;
-            file.seek(SeekFrom::End(0))?;
-            file.write_all(added)?;
-            file.sync_all()
-        };
+        let added = &self.snapshot.ledger.chain.as_bytes()[self.stored_bytes..];
         if !added.is_empty() {
-            append().with_context(|| format!("cannot write {}", home.root.join(LEDGER).display()))?;
+            for folder in ["objects", "audits"].map(|name| self.home.root.join(name)) {
+                files::sync_folder(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
+            }
+            self.appender.append(added)?;
         }
         self.stored_bytes += added.len();
         Ok(())
@@ -139,10 +191,31 @@ impl Writer<'_> {
             // One that stays behind only takes space.
             let _ = fs::remove_file(home.object_path(object));
         }
-        let current = ledger.sessions.values().map(|admitted| admitted.object.as_str()).zip(&self.snapshot.sessions);
-        let sessions = current.filter(|(object, _)| !self.indexed.contains(*object)).collect();
-        home.update_index(&Additions { sessions, inputs, released: &self.released })
-            .context("cannot write the index")?;
+        // An index that cannot take the change is damaged, and is started again.
+        if self.update_index(inputs).is_err() {
+            let mut again = || {
+                self.widen()?;
+                (self.cataloged, self.indexed) = (None, BTreeSet::new());
+                home.remove_index()?;
+                self.update_index(inputs)
+            };
+            again().context("cannot write the index")?;
+        }
         Ok(self.snapshot)
+    }
+
+    fn update_index(&self, inputs: &[(String, String)]) -> anyhow::Result<()> {
+        let index: Connection = self.home.change_index()?;
+        let Snapshot { ledger, sessions, left_out } = &self.snapshot;
+        let objects = ledger.sessions.values().map(|admitted| admitted.object.as_str());
+        index::add(&index, objects.zip(sessions).filter(|(object, _)| !self.indexed.contains(*object)), inputs)?;
+        match left_out {
+            Some(_) => index::release(&index, &self.released)?,
+            None => index::keep_only(&index, ledger)?,
+        }
+        catalog::update(&index, &self.snapshot, self.cataloged.as_ref(), self.appender.length())?;
+        self.appender.note_as_checked(&index)?;
+        self.memos.iter().try_for_each(|memo| memo.store(&index, self.appender.stamp()))?;
+        Ok(index.execute_batch("COMMIT")?)
     }
 }

@@ -86,7 +86,7 @@ fn read(part: &Part, is_subagent: bool, with_own_file: &[&str]) -> anyhow::Resul
 }
 
 fn convert(converter: &Converter, original: &Source) -> anyhow::Result<Draft> {
-    let parts = sniff::parts(converter.convert(original)?).unwrap_or_default();
+    let parts = sniff::file(converter.convert(original)?, &Default::default()).parts.unwrap_or_default();
     let part = parts.iter().find(|part| part.head.format.name == generic::FORMAT.name);
     let part = part.context("its output has no `session` record of the generic format")?;
     let mut draft = Draft::default();

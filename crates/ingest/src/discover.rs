@@ -1,13 +1,16 @@
 //! Finds the files to read.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 use assize_event::wire::Skipped;
-use walkdir::WalkDir;
+use rayon::iter::Either;
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::converter::Converter;
 use crate::formats::FORMATS;
@@ -38,16 +41,41 @@ pub(crate) fn expand(source: &Path) -> anyhow::Result<Vec<PathBuf>> {
     }
 }
 
+/// The files, before any is opened.
 #[derive(Default)]
-pub(crate) struct Found {
-    pub sources: Vec<Source>,
-    pub skipped: Vec<Skipped>,
+pub struct Found {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) searched: Vec<PathBuf>,
+    /// For a search that nobody directed: the sources that could not be searched.
+    pub(crate) lost: Option<Vec<Skipped>>,
     /// Real paths, so that a file reached by two routes is read once.
-    seen: HashSet<PathBuf>,
+    seen: HashSet<OsString>,
 }
 
 impl Found {
-    pub fn add(&mut self, given: &Path) -> anyhow::Result<()> {
+    /// Files, folders and `-`, of which one that does not exist is an error. With none, the config's sources, and those
+    /// of the agents' own folders that this machine has.
+    pub fn of(paths: &[PathBuf], sources: &Sources) -> anyhow::Result<Found> {
+        let mut found = Found::default();
+        if !paths.is_empty() {
+            paths.iter().try_for_each(|path| found.add(path))?;
+            return Ok(Found { searched: paths.to_vec(), ..found });
+        }
+        let (mut searched, mut lost) = (agent_folders(), Vec::new());
+        let own_folders = searched.len();
+        for source in &sources.paths {
+            searched.extend(expand(source)?);
+        }
+        // A disk that is not mounted must not stop the audit of the rest.
+        for (_, place) in searched.iter().enumerate().filter(|(index, place)| *index >= own_folders || place.exists()) {
+            let problem = found.add(place).err();
+            lost.extend(problem.map(|error| skipped(&place.to_string_lossy(), error.root_cause().to_string())));
+        }
+        Ok(Found { searched, lost: Some(lost), ..found })
+    }
+
+    fn add(&mut self, given: &Path) -> anyhow::Result<()> {
         if given == Path::new("-") {
             return self.add_pipe("-", io::stdin().lock()).context("cannot read standard input");
         }
@@ -68,10 +96,19 @@ impl Found {
     }
 
     fn add_tree(&mut self, top: &Path) {
-        let walk = WalkDir::new(top).follow_links(true).sort_by_file_name();
+        // Within one folder, whole paths are in the order of their names.
+        let walk = WalkDir::new(top).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+        let (mut real_folders, mut files) = (Vec::new(), Vec::new());
         for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git") {
             match entry {
-                Ok(entry) if entry.file_type().is_file() => self.add_file(entry.into_path()),
+                Ok(entry) if entry.file_type().is_dir() => {
+                    real_folders.truncate(entry.depth());
+                    real_folders.push(real_path(&entry, &real_folders));
+                }
+                Ok(entry) if entry.file_type().is_file() => {
+                    let is_new = self.seen.insert(real_path(&entry, &real_folders).into_os_string());
+                    files.extend(is_new.then(|| entry.into_path()));
+                }
                 Ok(_) => {}
                 Err(error) => {
                     let reason = error.io_error().map_or_else(|| "a loop of links".to_owned(), io::Error::to_string);
@@ -79,17 +116,25 @@ impl Found {
                 }
             }
         }
-    }
-
-    fn add_file(&mut self, path: PathBuf) {
-        match path.canonicalize().and_then(|real| Ok((real.metadata()?, real))) {
-            Ok((metadata, real)) => self.sources.extend(self.seen.insert(real).then(|| Source::file(path, &metadata))),
-            Err(error) => self.skipped.push(skipped(&path.to_string_lossy(), error.to_string())),
-        }
+        let source = |path: PathBuf| match path.metadata() {
+            Ok(metadata) => Either::Left(Source::file(path, &metadata)),
+            Err(error) => Either::Right(skipped(&path.to_string_lossy(), error.to_string())),
+        };
+        let (sources, unreadable): (Vec<_>, Vec<_>) = files.into_par_iter().with_min_len(256).partition_map(source);
+        self.sources.extend(sources);
+        self.skipped.extend(unreadable);
     }
 
     fn add_pipe(&mut self, name: &str, pipe: impl Read) -> io::Result<()> {
         self.sources.extend(crate::pipe::sources(name, pipe)?);
         Ok(())
+    }
+}
+
+/// `folders` has the real path of each folder above it. Asking the system costs a call for each of those.
+fn real_path(entry: &DirEntry, folders: &[PathBuf]) -> PathBuf {
+    match entry.depth().checked_sub(1).and_then(|above| folders.get(above)).filter(|_| !entry.path_is_symlink()) {
+        Some(folder) => folder.join(entry.file_name()),
+        None => entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned()),
     }
 }

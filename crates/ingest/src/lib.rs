@@ -19,6 +19,7 @@ mod recent;
 mod records;
 mod regroup;
 mod search_replace;
+mod seen;
 mod sniff;
 mod source;
 mod sqlite;
@@ -34,7 +35,7 @@ use assize_event::wire::{Skipped, stage};
 use assize_event::{Frame, StreamWriter, map_ordered, short_id};
 
 pub use crate::converter::{Converter, ConverterSettings};
-pub use crate::discover::Sources;
+pub use crate::discover::{Found, Sources};
 pub use crate::formats::Shows;
 pub use crate::plan::{Plan, Transcript};
 pub use crate::survey::{Cases, Met, Survey};
@@ -52,6 +53,10 @@ impl Ingest {
 
     pub fn binder(&self) -> &Binder {
         &self.binder
+    }
+
+    pub fn recipe(&self) -> &str {
+        &self.recipe
     }
 
     /// Equal while the transcript would give the same frame. `None` where that cannot be told without reading it.

@@ -1,5 +1,6 @@
 //! Groups the files that were found into sessions.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,9 +12,9 @@ use rayon::prelude::*;
 
 use crate::converter::Converter;
 use crate::discover::{self, Found, Sources};
-use crate::formats::{DocumentFormat, FORMATS, Head, LineFormat, Member, StoreFormat, generic};
-use crate::sniff;
-use crate::source::{Source, plain_name, skipped};
+use crate::formats::{DocumentFormat, FORMATS, Head, LineFormat, Member, StoreFormat};
+use crate::sniff::{self, Sniffed};
+use crate::source::{Source, plain_name};
 
 /// A file with one conversation, or one conversation of a store.
 pub(crate) struct Part {
@@ -31,6 +32,21 @@ pub(crate) enum Way {
 }
 
 impl Part {
+    pub fn new(source: Arc<Source>, mut head: Head, way: Way) -> Part {
+        if head.parent.as_deref() == Some(Head::FOLDER) {
+            let folder = source.path().and_then(|file| file.parent()?.file_name());
+            head.parent = folder.map(|name| name.to_string_lossy().into_owned());
+        }
+        Part { source, head, way }
+    }
+
+    /// What another part may call it as its parent. A resumed transcript can open with the records of the session
+    /// that it came from, so its file's name counts too.
+    pub fn names(&self) -> [&str; 2] {
+        let stem = Path::new(plain_name(&self.source.name)).file_stem().and_then(|stem| stem.to_str());
+        [&self.head.id, stem.unwrap_or_default()]
+    }
+
     fn size(&self) -> u64 {
         if let Way::Member(_, member) = &self.way { member.size } else { self.source.size }
     }
@@ -81,7 +97,7 @@ impl Transcript {
         Some(format!("{}\n{}", self.main.reader(), stamps?.join("\n")))
     }
 
-    fn parts(&self) -> impl Iterator<Item = &Part> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
         std::iter::once(&self.main).chain(&self.subagents)
     }
 }
@@ -93,31 +109,16 @@ pub struct Plan {
     pub searched: Vec<PathBuf>,
     /// How many of the first skipped files were only found lying about: the agents' own folders always hold others.
     strays: usize,
+    /// How many files are left out because nothing would come of reading them again.
+    known: usize,
 }
 
 impl Plan {
-    /// Files, folders and `-`, of which one that does not exist is an error. With none, the config's sources, and those
-    /// of the agents' own folders that this machine has.
+    /// All that is [found](Found::of).
     pub fn of(paths: &[PathBuf], sources: &Sources) -> anyhow::Result<Plan> {
-        let mut found = Found::default();
-        if !paths.is_empty() {
-            paths.iter().try_for_each(|path| found.add(path))?;
-            return Ok(Plan::new(found, paths.to_vec(), sources));
-        }
-        let (mut searched, mut lost) = (discover::agent_folders(), Vec::new());
-        let own_folders = searched.len();
-        for source in &sources.paths {
-            searched.extend(discover::expand(source)?);
-        }
-        // A disk that is not mounted must not stop the audit of the rest.
-        for (_, place) in searched.iter().enumerate().filter(|(index, place)| *index >= own_folders || place.exists()) {
-            let problem = found.add(place).err();
-            lost.extend(problem.map(|error| skipped(&place.to_string_lossy(), error.root_cause().to_string())));
-        }
-        let mut plan = Plan::new(found, searched, sources);
-        plan.strays = plan.skipped.len();
-        plan.skipped.extend(lost);
-        Ok(plan)
+        let mut found = Found::of(paths, sources)?;
+        let files = std::mem::take(&mut found.sources).into_par_iter();
+        Ok(Plan::new(found, files.map(|source| sniff::file(source, sources)).collect(), 0))
     }
 
     /// One file, folder or pattern.
@@ -129,30 +130,22 @@ impl Plan {
         Plan::of(&paths, sources)
     }
 
-    fn new(mut found: Found, searched: Vec<PathBuf>, sources: &Sources) -> Plan {
-        let parts_of = |source: Source| match sources.converters.iter().find(|converter| converter.takes(&source)) {
-            Some(converter) => {
-                let head = Head { format: &generic::FORMAT, id: String::new(), parent: None, copies: None };
-                Ok(vec![Part { source: Arc::new(source), head, way: Way::Converted(converter.clone()) }])
-            }
-            None if FORMATS.iter().any(|format| (format.is_sidecar)(Path::new(plain_name(&source.name)))) => {
-                Ok(Vec::new())
-            }
-            None => sniff::parts(source),
-        };
-        let sniffed: Vec<Result<Vec<Part>, Skipped>> = found.sources.into_par_iter().map(parts_of).collect();
+    pub(crate) fn new(found: Found, sniffed: Vec<Sniffed>, known: usize) -> Plan {
+        let Found { mut skipped, searched, lost, .. } = found;
         let (mut parts, mut originals) = (Vec::new(), HashMap::new());
-        for result in sniffed {
-            match result {
+        for file in sniffed {
+            match file.parts {
                 Ok(mut own) => {
-                    name_after_original(&mut own, &mut originals);
+                    file.content.inspect(|content| name_after_original(&mut own, originals.entry(*content)));
                     parts.extend(own);
                 }
-                Err(file) => found.skipped.push(file),
+                Err(file) => skipped.push(file),
             }
         }
         crate::formats::join_linked(&mut parts);
-        Plan { transcripts: group(parts), skipped: found.skipped, searched, strays: 0 }
+        let strays = if lost.is_some() { skipped.len() } else { 0 };
+        skipped.extend(lost.into_iter().flatten());
+        Plan { transcripts: group(parts), skipped, searched, strays, known }
     }
 
     /// `skipped` is the plan's own list and whatever joined it.
@@ -162,7 +155,7 @@ impl Plan {
 
     /// Nothing read must never look like nothing found. `skipped` is the plan's own list and whatever joined it.
     pub fn require_sessions(&self, skipped: &[Skipped]) -> anyhow::Result<()> {
-        if self.transcripts.len() + self.skipped.len() > skipped.len() {
+        if self.known + self.transcripts.len() + self.skipped.len() > skipped.len() {
             return Ok(());
         }
         let mut message = String::from("no transcript could be read. Searched:");
@@ -179,29 +172,19 @@ impl Plan {
     }
 }
 
-/// Where sessions are named after their file, only its content shows that it is a copy of one that came earlier.
-fn name_after_original(parts: &mut [Part], originals: &mut HashMap<blake3::Hash, Vec<String>>) -> Option<()> {
-    let first = parts.first().filter(|part| part.head.id.is_empty() && !matches!(part.way, Way::Converted(_)))?;
-    let content = blake3::Hasher::new().update_reader(first.source.open(64 << 10).ok()?.0).ok()?.finalize();
-    match originals.get(&content) {
-        Some(ids) => parts.iter_mut().zip(ids).for_each(|(part, id)| part.head.id.clone_from(id)),
-        None => drop(originals.insert(content, parts.iter().map(Part::id).collect())),
+/// A copy of a file that came earlier has that one's ids.
+fn name_after_original(parts: &mut [Part], original: Entry<blake3::Hash, Vec<String>>) {
+    match original {
+        Entry::Occupied(ids) => parts.iter_mut().zip(ids.get()).for_each(|(part, id)| part.head.id.clone_from(id)),
+        Entry::Vacant(place) => drop(place.insert(parts.iter().map(Part::id).collect())),
     }
-    Some(())
 }
 
 /// A subagent's file joins the session at the top of its line of parents. Without that, it stands alone.
-fn group(mut parts: Vec<Part>) -> Vec<Transcript> {
-    for part in parts.iter_mut().filter(|part| part.head.parent.as_deref() == Some(Head::FOLDER)) {
-        let folder = part.source.path().and_then(|file| file.parent()?.file_name());
-        part.head.parent = folder.map(|name| name.to_string_lossy().into_owned());
-    }
+fn group(parts: Vec<Part>) -> Vec<Transcript> {
     let mut by_id: BTreeMap<(&str, &str), Vec<usize>> = BTreeMap::new();
     for (index, part) in parts.iter().enumerate() {
-        by_id.entry((part.head.format.name, &part.head.id)).or_default().push(index);
-        // A resumed transcript can open with the records of the session that it came from.
-        let stem = Path::new(plain_name(&part.source.name)).file_stem().and_then(|stem| stem.to_str());
-        by_id.entry((part.head.format.name, stem.unwrap_or_default())).or_default().push(index);
+        part.names().into_iter().for_each(|name| by_id.entry((part.head.format.name, name)).or_default().push(index));
     }
     let parent_of = |&index: &usize| {
         let part = &parts[index];

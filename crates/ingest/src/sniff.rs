@@ -7,24 +7,56 @@ use std::sync::Arc;
 use assize_event::wire::Skipped;
 use assize_text::decode;
 
+use crate::discover::Sources;
 use crate::documents::{self, Document};
-use crate::formats::{self, FORMATS, Format, Head};
+use crate::formats::{self, FORMATS, Format, Head, StoreFormat, generic};
 use crate::plan::{Part, Way};
 use crate::records;
 use crate::source::{Source, View, plain_name, skipped};
 
 /// A transcript shows its format within this many records that are not a client's bookkeeping.
 const MOST_FOREIGN_LINES: usize = 40;
+const EMPTY: &str = "empty";
 const NO_CONVERSATION: &str = "no conversation in it";
 const NO_TRANSCRIPT: &str = "not a transcript in a known format";
 
 type Found = Result<(Head, Way), String>;
 
-pub(crate) fn parts(mut source: Source) -> Result<Vec<Part>, Skipped> {
-    let found =
-        conversations(&mut source).map_err(|reason| skipped(&source.name, source.damage().unwrap_or(&reason)))?;
-    let source = Arc::new(source);
-    Ok(found.into_iter().map(|(head, way)| Part { source: source.clone(), head, way }).collect())
+/// What a file turned out to be.
+pub(crate) struct Sniffed {
+    pub parts: Result<Vec<Part>, Skipped>,
+    /// Whether it would be skipped again, for as long as the file itself stays the same.
+    pub is_skipped_for_good: bool,
+    /// Where sessions are named after their file, only its content shows that it is a copy of another.
+    pub content: Option<blake3::Hash>,
+}
+
+pub(crate) fn file(mut source: Source, sources: &Sources) -> Sniffed {
+    let plain = |parts| Sniffed { parts: Ok(parts), is_skipped_for_good: false, content: None };
+    if let Some(converter) = sources.converters.iter().find(|converter| converter.takes(&source)) {
+        let head = Head { format: &generic::FORMAT, id: String::new(), parent: None, copies: None };
+        return plain(vec![Part { source: Arc::new(source), head, way: Way::Converted(converter.clone()) }]);
+    }
+    if FORMATS.iter().any(|format| (format.is_sidecar)(Path::new(plain_name(&source.name)))) {
+        return plain(Vec::new());
+    }
+    match conversations(&mut source) {
+        Ok(found) => {
+            let is_nameless = found.first().is_some_and(|(head, _)| head.id.is_empty());
+            let digest = || Some(blake3::Hasher::new().update_reader(source.open(64 << 10).ok()?.0).ok()?.finalize());
+            let (content, source) = (is_nameless.then(digest).flatten(), Arc::new(source));
+            let part = |(head, way)| Part::new(source.clone(), head, way);
+            Sniffed { content, ..plain(found.into_iter().map(part).collect()) }
+        }
+        Err(reason) => {
+            let is_by_content = [NO_CONVERSATION, NO_TRANSCRIPT, EMPTY].iter().any(|own| reason.starts_with(own));
+            // A store can have its sessions in other files.
+            let is_skipped_for_good =
+                is_by_content && source.opening().is_ok_and(|opening| likely_stores(&source, &opening).is_empty());
+            let parts = Err(skipped(&source.name, source.damage().unwrap_or(&reason)));
+            Sniffed { parts, is_skipped_for_good, content: None }
+        }
+    }
 }
 
 /// Whether a store would find a session in this text alone.
@@ -35,9 +67,9 @@ pub(crate) fn is_stored(text: &str) -> bool {
 
 /// Whether one JSON value in a pipe is a transcript by itself, and no record of a longer one.
 pub(crate) fn is_session(text: &str) -> bool {
-    let source = Source::piped("-", text.into(), 1);
+    let mut source = Source::piped("-", text.into(), 1);
     if text.starts_with('[') {
-        return parts(source).is_ok();
+        return conversations(&mut source).is_ok();
     }
     Document::of(&source).is_ok_and(|document| document.recognise().is_some())
 }
@@ -66,7 +98,7 @@ fn found_in(source: &mut Source, opening: &[u8]) -> Result<Vec<(Head, Way)>, Str
     match (members(source, opening), decode::unsupported(opening)) {
         (Some(members), _) => members,
         (None, Some(cause)) => Err(cause.to_owned()),
-        (None, None) if opening.is_empty() => Err("empty".to_owned()),
+        (None, None) if opening.is_empty() => Err(EMPTY.to_owned()),
         (None, None) => single(source, opening).map(|one| vec![one]),
     }
 }
@@ -80,9 +112,13 @@ fn is_array(opening: &[u8]) -> bool {
     opening.trim_ascii_start().starts_with(b"[")
 }
 
-fn members(source: &mut Source, opening: &[u8]) -> Option<Result<Vec<(Head, Way)>, String>> {
+fn likely_stores(source: &Source, opening: &[u8]) -> Vec<&'static StoreFormat> {
     let name = Path::new(plain_name(&source.name));
-    let likely: Vec<_> = formats::store_formats().filter(|store| (store.is_likely)(name, opening)).collect();
+    formats::store_formats().filter(|store| (store.is_likely)(name, opening)).collect()
+}
+
+fn members(source: &mut Source, opening: &[u8]) -> Option<Result<Vec<(Head, Way)>, String>> {
+    let likely = likely_stores(source, opening);
     let is_binary = opening[..opening.len().min(32)].contains(&0);
     if is_binary
         && !likely.is_empty()

@@ -41,16 +41,18 @@ pub(crate) enum View {
 }
 
 enum Content {
-    File { path: PathBuf, stamp: Option<String>, is_packed: bool },
+    File { path: PathBuf, state: Option<FileState>, is_packed: bool },
     Piped { bytes: Vec<u8>, first_line: u64 },
 }
+
+/// Length, time of modification and time of change. A program that edits a file can put back all but the last.
+type FileState = [u64; 3];
 
 impl Source {
     pub fn file(path: PathBuf, metadata: &Metadata) -> Source {
         let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let (name, size) = (name_of(&path), metadata.len());
-        let stamp = modified.map(|since| format!("{name} {size} {}", since.as_nanos()));
-        Source::new(name, size, Content::File { path, stamp, is_packed: false })
+        let state = modified.map(|since| [metadata.len(), since.as_nanos() as u64, time_of_change(metadata)]);
+        Source::new(name_of(&path), metadata.len(), Content::File { path, state, is_packed: false })
     }
 
     pub fn piped(name: &str, bytes: Vec<u8>, first_line: u64) -> Source {
@@ -116,14 +118,30 @@ impl Source {
 
     /// Changes when the file does.
     pub fn stamp(&self) -> Option<String> {
-        if let Content::File { stamp, .. } = &self.content { stamp.clone() } else { None }
+        self.state().map(|state| format!("{} {state:?}", self.name))
     }
+
+    pub fn state(&self) -> Option<FileState> {
+        if let Content::File { state, .. } = self.content { state } else { None }
+    }
+}
+
+#[cfg(unix)]
+fn time_of_change(metadata: &Metadata) -> u64 {
+    use std::os::unix::fs::MetadataExt;
+    metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec()) as u64
+}
+
+#[cfg(not(unix))]
+fn time_of_change(_: &Metadata) -> u64 {
+    0
 }
 
 /// Bytes that are not UTF-8 are spelt out, so that two files never have one name.
 fn name_of(path: &Path) -> String {
     let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
-    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+    let spelt_out = || chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect();
+    path.to_str().map_or_else(spelt_out, str::to_owned)
 }
 
 fn private_folder() -> io::Result<TempDir> {

@@ -8,30 +8,13 @@ use crate::Report;
 
 /// Every open finding, whatever its age.
 pub fn report_json(report: &Report) -> Value {
+    let headline = report.headline();
     json!({
-        "verdict": report.verdict(),
+        "verdict": headline.verdict(),
         "since": report.since,
-        "coverage": coverage_json(report),
+        "coverage": headline.coverage_json(),
         "sessions": sessions_json(&report.sessions),
         "findings": report.findings.iter().map(|one| finding(one, report)).collect::<Value>(),
-    })
-}
-
-pub fn coverage_json(report: &Report) -> Value {
-    json!({
-        "sessions": report.sessions.len(),
-        "gaps": report.total(|session| session.gaps),
-        "episodes": report.total(|session| session.episodes.len()),
-        "examined": report.total(|session| session.examined),
-        "undecided": report.total(|session| session.undecided() as usize),
-        "cleared": report.total(|session| session.cleared.len()),
-        "refused_opinions": report.total(|session| session.refusals.len()),
-        "dismissed": report.dismissed,
-        "filtered": report.filtered,
-        "kinds_off": report.off,
-        "without_rules": report.without_rules(),
-        "skipped": report.skipped.len(),
-        "rewritten": report.rewrites,
     })
 }
 

@@ -7,6 +7,7 @@
 mod day;
 mod diagnostic;
 mod difference;
+mod headline;
 mod json;
 mod listing;
 mod markdown;
@@ -19,7 +20,8 @@ mod text;
 
 pub use diagnostic::{finding_for_review, finding_in_full};
 pub use difference::Difference;
-pub use json::{coverage_json, recurrence_json, report_json, sessions_json};
+pub use headline::Headline;
+pub use json::{recurrence_json, report_json, sessions_json};
 pub use listing::{session_in_full, sessions_text};
 pub use markdown::report_markdown;
 pub use opinion::opinion_lines;
@@ -27,4 +29,4 @@ pub use report::{Filter, Report, Since};
 pub use rules::Rulebook;
 pub use steps::{episode_in_full, window};
 pub use style::when;
-pub use text::{coverage_line, report_text};
+pub use text::{report_body, report_text};

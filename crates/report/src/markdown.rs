@@ -8,10 +8,11 @@ use crate::day;
 use crate::diagnostic::{held_back, standing};
 use crate::report::{Act, Report};
 use crate::style::{place, short, source_of, when};
-use crate::text::{coverage_line, since};
+use crate::text::since;
 
 pub fn report_markdown(report: &Report) -> String {
-    let mut parts = vec![format!("# `{}`\n", report.verdict()), format!("{}.\n", escape(&coverage_line(report)))];
+    let headline = report.headline();
+    let mut parts = vec![format!("# `{}`\n", headline.verdict()), format!("{}.\n", escape(&headline.coverage()))];
     let (recent, older) = report.acts();
     for (title, acts) in [("Findings", recent), ("Older findings, still open", older)] {
         parts.extend((!acts.is_empty()).then(|| format!("## {title}\n")));

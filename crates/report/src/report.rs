@@ -1,8 +1,10 @@
 //! What a report is about: the chosen sessions, their open findings, and the window of time.
 
 use assize_event::wire::{Severity, Skipped};
-use assize_findings::{Finding, Ranking, Rewrite, Session, Sighting, distinct};
-use jiff::{SignedDuration, Timestamp};
+use assize_findings::{DAY, Finding, Ranking, Rewrite, Session, Sighting, Totals, distinct};
+use jiff::Timestamp;
+
+use crate::Headline;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Since {
@@ -46,6 +48,8 @@ fn any_or_none(wanted: &[String], allows: impl FnMut(&String) -> bool) -> bool {
 pub struct Report<'a> {
     /// Oldest first.
     pub sessions: Vec<&'a Session>,
+    /// Other sessions, all from before the window, which are only counted.
+    pub left_out: Totals,
     /// Open ones, worst first.
     pub findings: Vec<Finding<'a>>,
     /// The start of the window. `None` for all of time.
@@ -75,13 +79,14 @@ impl<'a> Report<'a> {
         findings.retain(|finding| filter.allows_kind(finding.kind()) && Some(finding.severity) >= filter.severity);
         let latest = sessions.iter().filter_map(|session| session.begin.ended).max();
         let since = match filter.since {
-            Since::LastDay => latest.and_then(|latest| latest.checked_sub(SignedDuration::from_hours(24)).ok()),
+            Since::LastDay => latest.and_then(|latest| latest.checked_sub(DAY).ok()),
             Since::Time(time) => Some(time),
             Since::Ever => None,
         };
         let (filtered, off) = (open - findings.len(), ranking.off.iter().cloned().collect());
         Report {
             sessions,
+            left_out: Totals::default(),
             findings,
             since,
             filtered,
@@ -94,25 +99,17 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn verdict(&self) -> &'static str {
-        if let Some(drift) = self.drift {
-            drift
-        } else if self.total(|session| session.episodes.len()) == 0 {
-            "NO_EVIDENCE"
-        } else if self.total(|session| session.examined) == 0 {
-            "NOT_EXAMINED"
-        } else {
-            "NO_DRIFT_SO_FAR"
+    pub fn headline(&self) -> Headline {
+        Headline {
+            drift: self.drift.map(str::to_owned),
+            findings: self.findings.len(),
+            totals: self.left_out.plus(self.sessions.iter().copied().sum()),
+            filtered: self.filtered,
+            dismissed: self.dismissed,
+            off: self.off.clone(),
+            skipped: self.skipped.len(),
+            rewrites: self.rewrites,
         }
-    }
-
-    pub(crate) fn total(&self, count: impl Fn(&Session) -> usize) -> usize {
-        self.sessions.iter().fold(0, |sum, session| sum.saturating_add(count(session)))
-    }
-
-    /// The sessions whose written rules are not known, because their repository could not be read.
-    pub(crate) fn without_rules(&self) -> usize {
-        self.total(|session| usize::from(session.project.unbound.is_some() && session.rule_files.is_empty()))
     }
 
     /// What has no time is never taken for old.

@@ -17,14 +17,18 @@ const MOST_FILES: usize = 3;
 
 /// With `in_full`, nothing is shortened to fit the screen.
 pub fn report_text(report: &Report, in_full: bool) -> String {
+    report.headline().text() + &report_body(report, in_full)
+}
+
+/// All that follows the headline.
+pub fn report_body(report: &Report, in_full: bool) -> String {
     let most = |limit: usize| if in_full { usize::MAX } else { limit };
     let days = day::by_project(report);
-    let mut lines = vec![format!("{}: {}", paint(BOLD, report.verdict()), visible(&coverage_line(report)))];
     if report.findings.is_empty() && !in_full {
-        lines.extend(quiet_day(report, &days));
-        return lines.join("\n") + "\n";
+        return quiet_day(report, &days).join("\n") + "\n";
     }
 
+    let mut lines = Vec::new();
     let (mut recent, mut older) = report.acts();
     if in_full {
         recent.append(&mut older);
@@ -122,39 +126,4 @@ fn quiet_day(report: &Report, days: &[Day]) -> [String; 2] {
 
 pub(crate) fn since(report: &Report) -> String {
     report.since.map(|time| format!(" since {}", when(Some(time)))).unwrap_or_default()
-}
-
-/// The findings, and how much of the record the verdict rests on.
-pub fn coverage_line(report: &Report) -> String {
-    let findings = match report.findings.len() {
-        0 if report.filtered > 0 => "no findings that pass the filter".to_owned(),
-        0 => "no open findings".to_owned(),
-        open => count(open, "open finding"),
-    };
-    let unread = report.total(|session| {
-        session.activity.unread.values().fold(0_usize, |sum, &count| sum.saturating_add(count as usize))
-    });
-    let limits = [
-        (report.rewrites, "transcript", " rewritten"),
-        (report.total(|session| session.gaps), "gap", ""),
-        (report.without_rules(), "session", " with unknown rules"),
-        (report.total(|session| session.undecided() as usize), "check", " undecided"),
-        (unread, "command", " not understood"),
-        (report.total(|session| session.refusals.len()), "opinion", " refused"),
-        (report.skipped.len(), "file", " skipped"),
-        (report.dismissed, "finding", " dismissed"),
-        (report.filtered, "finding", " filtered out"),
-        (report.off.len(), "kind", " switched off"),
-    ];
-    let limits = limits
-        .iter()
-        .filter(|(number, ..)| *number > 0)
-        .map(|(number, noun, how)| format!(", {}{how}", count(*number, noun)));
-    format!(
-        "{findings} in {} ({} checked by rule, {} by an analyst{})",
-        count(report.sessions.len(), "session"),
-        count(report.total(|session| session.episodes.len()), "episode"),
-        report.total(|session| session.examined),
-        limits.collect::<String>(),
-    )
 }

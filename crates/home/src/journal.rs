@@ -1,0 +1,162 @@
+//! Events that are added to the ledger in a moment, however long it is, and tables of the index that follow them.
+
+use std::marker::PhantomData;
+
+use anyhow::Context;
+use assize_event::wire::Payload;
+use assize_event::{Chain, Event};
+use rusqlite::Connection;
+use rusqlite::types::Value;
+
+use crate::appender::Appender;
+use crate::tail::Mark;
+use crate::{Home, LEDGER, STAGE};
+
+/// Tables that are a function of the ledger. They are built again whenever they are missing or in doubt.
+pub trait Projection {
+    /// Also the `stage` of its own events. [`Ledger`](crate::Ledger) must not need those: a glance passes them over.
+    const NAME: &'static str;
+    /// Raise this when the tables would be made or filled otherwise.
+    const VERSION: u32;
+    const TABLES: &'static [&'static str];
+    /// Creates the tables and their indexes.
+    const SCHEMA: &'static str;
+
+    fn wants(event: &Event) -> bool;
+
+    /// Called for each event that it wants, in order. The frame that an old admission names may be gone.
+    fn apply(home: &Home, tables: &Connection, event: &Event) -> anyhow::Result<()>;
+}
+
+/// Holds the home's lock. If it is dropped before [`commit`](Journal::commit), nothing is written.
+pub struct Journal<'a, P> {
+    home: &'a Home,
+    index: Connection,
+    appender: Appender,
+    /// The end of the ledger, and then what was recorded.
+    chain: Chain,
+    stored_bytes: usize,
+    torn_tail: Vec<u8>,
+    projection: PhantomData<P>,
+}
+
+impl Home {
+    /// Waits for other writers, and brings the projection up to date.
+    pub fn journal<P: Projection>(&self) -> anyhow::Result<Journal<'_, P>> {
+        let mut appender = self.lock()?;
+        let open = || {
+            let index = self.change_index()?;
+            let end = self.catch_up::<P>(&index, self.progress::<P>(&index))?;
+            anyhow::Ok((index, end))
+        };
+        let (index, (chain, torn_tail)) = match open() {
+            Err(error) if error.is::<rusqlite::Error>() => {
+                self.remove_index().map_err(Into::into).and_then(|()| open()).context("cannot write the index")?
+            }
+            opened => opened?,
+        };
+        let stored_bytes = chain.as_bytes().len();
+        if !torn_tail.is_empty() {
+            appender.keep_only(stored_bytes);
+        }
+        Ok(Journal { home: self, index, appender, chain, stored_bytes, torn_tail, projection: PhantomData })
+    }
+
+    /// A projection's tables, up to date, for reading. This takes no lock and writes nothing. Writers wait for the
+    /// connection to end, so drop it before printing.
+    pub fn projection<P: Projection>(&self) -> anyhow::Result<Connection> {
+        let memory = || Connection::open_in_memory().and_then(|own| own.execute_batch("BEGIN").map(|()| own));
+        if let Ok(index) = self.read_index()
+            && let Some((mark, tail)) = self.progress::<P>(&index)
+        {
+            if tail.as_ref().is_some_and(|tail| !tail.events().any(|event| P::wants(&event))) {
+                return Ok(index);
+            }
+            let copy = memory()?;
+            if copy_tables::<P>(&index, &copy).is_ok() {
+                drop(index);
+                return self.catch_up::<P>(&copy, Some((mark, tail))).map(|_| copy);
+            }
+        }
+        let fresh = memory()?;
+        self.catch_up::<P>(&fresh, None).map(|_| fresh)
+    }
+
+    /// How far the tables have come, and the rest of the ledger if that can be read alone.
+    fn progress<P: Projection>(&self, index: &Connection) -> Option<(Mark, Option<Chain>)> {
+        let mark = Mark::of(index, (P::NAME, P::VERSION))?;
+        let tail = self.tail_after(index, &mark);
+        Some((mark, tail))
+    }
+
+    /// Returns as much of the ledger as it had to read, and its torn tail.
+    fn catch_up<P: Projection>(
+        &self,
+        tables: &Connection,
+        progress: Option<(Mark, Option<Chain>)>,
+    ) -> anyhow::Result<(Chain, Vec<u8>)> {
+        let (mark, (chain, torn_tail)) = match progress {
+            Some((mark, Some(tail))) => (Some(mark), (tail, Vec::new())),
+            _ => {
+                let whole = self.chain()?;
+                (progress.map(|(mark, _)| mark).filter(|mark| mark.is_in(&whole.0)), whole)
+            }
+        };
+        if mark.is_none() {
+            P::TABLES.iter().try_for_each(|table| tables.execute_batch(&format!("DROP TABLE IF EXISTS {table}")))?;
+            tables.execute_batch(P::SCHEMA)?;
+        }
+        let first_seq = mark.map_or(0, |mark| mark.next_seq());
+        let mut wanted = chain.events().filter(|event| event.seq() >= first_seq && P::wants(event));
+        wanted.try_for_each(|event| P::apply(self, tables, &event))?;
+        drop(wanted);
+        Ok((chain, torn_tail))
+    }
+}
+
+fn copy_tables<P: Projection>(from: &Connection, to: &Connection) -> rusqlite::Result<()> {
+    to.execute_batch(P::SCHEMA)?;
+    for table in P::TABLES {
+        let mut query = from.prepare(&format!("SELECT * FROM {table}"))?;
+        let width = query.column_count();
+        let mut insert = to.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; width].join(",")))?;
+        let mut rows = query.query([])?;
+        while let Some(row) = rows.next()? {
+            let values: Vec<Value> = (0..width).map(|at| row.get(at)).collect::<Result<_, _>>()?;
+            insert.execute(rusqlite::params_from_iter(values))?;
+        }
+    }
+    Ok(())
+}
+
+impl<P: Projection> Journal<'_, P> {
+    /// With all that has been recorded so far.
+    pub fn tables(&self) -> &Connection {
+        &self.index
+    }
+
+    /// The `seq` that the next event gets.
+    pub fn next_seq(&self) -> u64 {
+        self.chain.next_seq()
+    }
+
+    pub fn record(&mut self, event: &impl Payload) -> anyhow::Result<()> {
+        self.chain.append(P::NAME, event)?;
+        self.chain.events().rev().take(1).try_for_each(|event| P::apply(self.home, &self.index, &event))
+    }
+
+    pub fn commit(mut self) -> anyhow::Result<()> {
+        if !self.torn_tail.is_empty() {
+            self.chain.append(STAGE, &self.home.set_aside(LEDGER.to_owned(), &self.torn_tail)?)?;
+        }
+        let added = &self.chain.as_bytes()[self.stored_bytes..];
+        if !added.is_empty() {
+            self.appender.append(added)?;
+        }
+        // The events count by now. Tables that have missed them catch up next time.
+        let _ = Mark::store(&self.index, (P::NAME, P::VERSION), &self.chain, self.appender.length())
+            .and_then(|()| self.appender.note_as_checked(&self.index))
+            .and_then(|()| self.index.execute_batch("COMMIT"));
+        Ok(())
+    }
+}
