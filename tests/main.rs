@@ -27,6 +27,8 @@ mod home;
 mod index;
 mod instructions;
 mod interchange;
+#[cfg(target_os = "linux")]
+mod limits;
 mod opencode;
 mod openhands;
 mod opinions;

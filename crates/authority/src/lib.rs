@@ -34,7 +34,7 @@ pub use crate::strength::keep_stronger;
 use crate::tree::Files;
 
 /// Raise this when binding would append something else to the same frame.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// What the operator says of where rules come from.
 #[derive(Debug, Default)]

@@ -1,14 +1,17 @@
 //! Loads a project's files of rules as a client does.
 
+use std::sync::Arc;
+
 use assize_event::build;
 use assize_event::wire::{RuleFile, RuleFileKind};
 use assize_text::path;
 
 use crate::clients::{self, Client};
 use crate::imports::{imports, setting};
-use crate::tree::Files;
+use crate::tree::{Files, TOO_LARGE};
 
 const MOST_FILES: usize = 200;
+const TOO_MANY: &str = "this file and any after it were not read: there are more than 200";
 const PACK: &str = ".assize/rules.toml";
 const PACK_FOLDER: &str = ".assize/rules";
 
@@ -78,7 +81,10 @@ impl<'a> Loader<'a> {
     pub fn rule_folder(&mut self, folder: &str) {
         let Some(rules) = &self.client.rule_folder else { return };
         for file in self.files.below(folder).iter().filter(|file| file.ends_with(rules.ending)) {
-            let Some((_, text)) = self.files.read(file) else { continue };
+            let Some((_, text)) = self.files.read(file) else {
+                self.file(file, &build!(RuleFile { kind: RuleFileKind::Instructions }), 0, 0);
+                continue;
+            };
             let is_always = setting(&text, "alwaysApply") == ["true"];
             let mut only = setting(&text, rules.globs_key);
             // A rule that the agent or the user may pick was not shown to be loaded.
@@ -93,11 +99,14 @@ impl<'a> Loader<'a> {
 
     /// Loads a file and its imports, each once however many names lead to it. Says whether there is such a file.
     fn file(&mut self, file: &str, scope: &RuleFile, from: usize, hops: usize) -> bool {
-        let Some((real, text)) = self.files.read(file).filter(|(_, text)| !text.trim().is_empty()) else {
+        let is_blank = |text: &str| text.trim().is_empty();
+        let Some((real, text)) = self.files.open(file).filter(|(_, text)| !text.as_deref().is_some_and(is_blank))
+        else {
             return false;
         };
-        if self.loaded.len() < MOST_FILES && self.loaded.iter().all(|(known, _)| known.path != real) {
+        if self.loaded.len() <= MOST_FILES && self.loaded.iter().all(|(known, _)| known.path != real) {
             let mut loaded = scope.clone();
+            let text = within_limits(text, self.loaded.len(), &mut loaded);
             (loaded.path, loaded.text) = (real.clone(), text.to_string());
             self.loaded.push((loaded, from));
             let has_imports = !self.client.without_imports.iter().any(|ending| file.ends_with(ending));
@@ -118,10 +127,20 @@ impl<'a> Loader<'a> {
 /// Packs are the same for every client.
 pub(crate) fn packs(files: &dyn Files) -> Vec<RuleFile> {
     let paths = files.below(PACK_FOLDER).into_iter().filter(|file| file.ends_with(".toml"));
-    let pack = |file: String| {
-        Some(build!(RuleFile { kind: RuleFileKind::Pack, text: files.read(&file)?.1.to_string(), path: file }))
+    let found = std::iter::once(PACK.to_owned()).chain(paths).filter_map(|path| Some((files.open(&path)?.1, path)));
+    let pack = |(index, (text, path))| {
+        let mut pack = build!(RuleFile { kind: RuleFileKind::Pack, path });
+        pack.text = within_limits(text, index, &mut pack).to_string();
+        pack
     };
-    std::iter::once(PACK.to_owned()).chain(paths).filter_map(pack).take(MOST_FILES).collect()
+    found.take(MOST_FILES + 1).enumerate().map(pack).collect()
+}
+
+/// Past a limit there is no text, and the file says why.
+fn within_limits(text: Option<Arc<str>>, earlier_files: usize, file: &mut RuleFile) -> Arc<str> {
+    let text = if earlier_files < MOST_FILES { text.ok_or(TOO_LARGE) } else { Err(TOO_MANY) };
+    file.unread = text.as_ref().err().map(|&limit| limit.to_owned());
+    text.unwrap_or_default()
 }
 
 /// All that some client would load, at the start or on its way through the folders below `cwd`.

@@ -67,7 +67,7 @@ fn committed(client: &Client, outline: &Outline, eras: &Eras, cwd: &str) -> Vec<
 }
 
 fn is_same(one: &RuleFile, other: &RuleFile) -> bool {
-    one.path == other.path && one.text == other.text
+    one.path == other.path && one.text == other.text && one.unread == other.unread
 }
 
 /// What the client recorded outranks what a commit has. Only a proved change of the checkout ends it.

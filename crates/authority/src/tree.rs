@@ -1,6 +1,5 @@
 //! Files, as a commit has them or as a folder does. Paths are from the top.
 
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,12 +10,17 @@ use gix::objs::tree::EntryMode;
 use crate::repositories::Repository;
 
 const MOST_BYTES: u64 = 1 << 20;
+pub(crate) const TOO_LARGE: &str = "the file is over 1 MiB, and was not read";
 const MOST_LINKS: usize = 8;
 const MOST_DEPTH: usize = 12;
 
 pub(crate) trait Files {
-    /// A file's path once links are followed, and its text with secrets masked.
-    fn read(&self, file: &str) -> Option<(String, Arc<str>)>;
+    /// A file's path once links are followed, and its text with secrets masked. One that is too large has no text.
+    fn open(&self, file: &str) -> Option<(String, Option<Arc<str>>)>;
+
+    fn read(&self, file: &str) -> Option<(String, Arc<str>)> {
+        self.open(file).and_then(|(real, text)| Some((real, text?)))
+    }
 
     /// The names in a folder, in order, and whether each is a folder.
     fn entries(&self, folder: &str) -> Vec<(String, bool)>;
@@ -81,13 +85,14 @@ impl<'a> Snapshot<'a> {
 }
 
 impl Files for Snapshot<'_> {
-    fn read(&self, file: &str) -> Option<(String, Arc<str>)> {
+    fn open(&self, file: &str) -> Option<(String, Option<Arc<str>>)> {
         let (real, _, id) = self.find(file).filter(|(_, mode, _)| mode.is_blob())?;
         let text = self.repository.text(id, || {
             let is_small = self.git.find_header(id).ok()?.size() <= MOST_BYTES;
             is_small.then(|| self.git.find_blob(id).ok())?.map(|blob| masked(&blob.data))
         });
-        Some((real, text?))
+        let is_there = text.is_some() || self.git.find_header(id).is_ok_and(|header| header.size() > MOST_BYTES);
+        is_there.then_some((real, text))
     }
 
     fn entries(&self, folder: &str) -> Vec<(String, bool)> {
@@ -101,13 +106,13 @@ impl Files for Snapshot<'_> {
 pub(crate) struct Folder(pub PathBuf);
 
 impl Files for Folder {
-    fn read(&self, file: &str) -> Option<(String, Arc<str>)> {
+    fn open(&self, file: &str) -> Option<(String, Option<Arc<str>>)> {
         let real = self.0.join(file).canonicalize().ok().filter(|real| real.is_file())?;
-        let mut bytes = Vec::new();
-        std::fs::File::open(&real).ok()?.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
+        let is_small = real.metadata().ok()?.len() <= MOST_BYTES;
+        let text = if is_small { Some(masked(&assize_text::file::read_small(&real, MOST_BYTES).ok()?)) } else { None };
         let inner =
             real.strip_prefix(self.0.canonicalize().ok()?).map(|inner| inner.to_string_lossy().replace('\\', "/"));
-        Some((inner.unwrap_or_else(|_| file.to_owned()), masked(&bytes)))
+        Some((inner.unwrap_or_else(|_| file.to_owned()), text))
     }
 
     fn entries(&self, folder: &str) -> Vec<(String, bool)> {

@@ -32,7 +32,7 @@ pub(crate) fn of(session: &Session) -> Activity {
         } else {
             "shell syntax that is not understood"
         };
-        *unread.entry(reason.to_owned()).or_default() += 1;
+        *unread.entry(deed.script.limit.unwrap_or(reason).to_owned()).or_default() += 1;
     }
 
     let end = Pos::at(record.steps.len());

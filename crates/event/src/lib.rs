@@ -51,5 +51,7 @@ pub use hash::short_id;
 #[doc(hidden)]
 pub use ordered::map_ordered;
 pub use reader::{End, Item, read_stream};
+#[doc(hidden)]
+pub use split::{MOST_FRAME_BYTES, MOST_LINE_BYTES};
 pub use stage::{Stage, apply_stage, run_stage};
 pub use writer::StreamWriter;

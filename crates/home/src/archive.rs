@@ -1,6 +1,5 @@
 //! `objects/`: sealed frames, compressed, and named by the digest of their plain bytes.
 
-use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
@@ -10,11 +9,9 @@ use assize_findings::Session;
 use jiff::Timestamp;
 
 use crate::records::Admitted;
-use crate::{Home, files};
+use crate::{Home, files, unpack};
 
 const COMPRESSION_LEVEL: i32 = 1;
-/// Far above the frame of the largest real transcript.
-const MOST_FRAME_BYTES: u64 = 4 << 30;
 
 /// A frame that is in the archive, and not yet in the ledger.
 pub struct Staged {
@@ -66,16 +63,12 @@ impl Home {
     /// A stored frame, checked against its digest and along its chain.
     pub fn frame(&self, object: &str) -> anyhow::Result<Frame> {
         let path = self.object_path(object);
-        let packed = files::read_recorded(&path)?;
-        let mut bytes = Vec::new();
-        let unpacked =
-            zstd::Decoder::new(&packed[..]).and_then(|decoder| decoder.take(MOST_FRAME_BYTES).read_to_end(&mut bytes));
-        if unpacked.is_err() || Hash::of(&bytes).as_str() != object {
+        let Some(bytes) = unpack::matching(&path, object).map_err(|error| files::unreadable(&path, &error))? else {
             bail!(
                 "{}: edited: it does not match its digest in the ledger; if the transcript is unchanged, delete this file and `assize run` restores it",
                 path.display()
             );
-        }
+        };
         Frame::parse(bytes).with_context(|| path.display().to_string())
     }
 }

@@ -1,7 +1,6 @@
 //! `config.toml`, which is optional.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -86,7 +85,7 @@ impl Home {
 
     pub(crate) fn read_config<T>(&self, read: impl FnOnce(Config, &str) -> anyhow::Result<T>) -> anyhow::Result<T> {
         let path = self.config_path();
-        let text = match File::open(&path).and_then(|file| decode::settings(file, MOST_BYTES)) {
+        let text = match assize_text::file::open_regular(&path).and_then(|file| decode::settings(file, MOST_BYTES)) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(String::new()),
             text => text,
         };

@@ -6,6 +6,9 @@ use std::path::Path;
 
 use anyhow::anyhow;
 
+/// Of an opinion, a question or an audit.
+const MOST_SMALL_BYTES: u64 = 64 << 20;
+
 pub(crate) fn make_folder(folder: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -43,8 +46,12 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
 
 /// Reads a file that the ledger names.
 pub(crate) fn read_recorded(path: &Path) -> anyhow::Result<Vec<u8>> {
-    fs::read(path).map_err(|error| match error.kind() {
+    assize_text::file::read_small(path, MOST_SMALL_BYTES).map_err(|error| unreadable(path, &error))
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
+    match error.kind() {
         ErrorKind::NotFound => anyhow!("{}: removed: the ledger records it, and it is not there", path.display()),
         _ => anyhow!("cannot read {}: {error}", path.display()),
-    })
+    }
 }

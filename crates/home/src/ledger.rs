@@ -60,7 +60,8 @@ impl Home {
     /// The whole ledger, checked, and its torn tail.
     pub(crate) fn chain(&self) -> anyhow::Result<(Chain, Vec<u8>)> {
         let path = self.ledger_path();
-        let mut bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut bytes = assize_text::file::read_lines(&path, assize_event::MOST_LINE_BYTES)
+            .with_context(|| format!("cannot read {}", path.display()))?;
         let last_newline = bytes.iter().rposition(|&byte| byte == b'\n');
         // A ledger that was saved again can be one long line, which no interrupted write leaves.
         let is_resaved = || matches!(Chain::parse(bytes.clone()), Err(Error::Fault(it)) if it.cause == Cause::Edited);

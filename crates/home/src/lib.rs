@@ -19,6 +19,7 @@ mod signing;
 mod snapshot;
 mod sources;
 mod tail;
+mod unpack;
 mod writer;
 
 use std::path::{Path, PathBuf};

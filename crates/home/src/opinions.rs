@@ -16,7 +16,8 @@ impl Home {
     pub fn opinions(&self, session: &str) -> Vec<(String, Vec<u8>)> {
         let entries = self.opinions_folder(session).read_dir().into_iter().flatten().flatten();
         let read = |entry: std::fs::DirEntry| {
-            Some((entry.file_name().to_str()?.strip_suffix(".json")?.to_owned(), std::fs::read(entry.path()).ok()?))
+            let key = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
+            Some((key, files::read_recorded(&entry.path()).ok()?))
         };
         entries.filter_map(read).collect()
     }

@@ -1,6 +1,6 @@
 //! The end of the ledger, read without its start. That is sound only while the file is as a writer last checked it.
 
-use std::fs::{File, Metadata};
+use std::fs::Metadata;
 use std::io::{Read, Seek, SeekFrom};
 
 use assize_event::Chain;
@@ -61,7 +61,7 @@ impl Mark {
 impl Home {
     /// What follows a mark, if no other program has touched the ledger since a writer checked it.
     pub(crate) fn tail_after(&self, index: &Connection, mark: &Mark) -> Option<Chain> {
-        let mut file = File::open(self.ledger_path()).ok()?;
+        let mut file = assize_text::file::open_regular(&self.ledger_path()).ok()?;
         let metadata = file.metadata().ok()?;
         index.query_row("SELECT 1 FROM checked WHERE stamp = ?", [stamp(&metadata)], |_| Ok(())).ok()?;
         let start = mark.bytes.checked_sub(mark.line.len() as u64)?;

@@ -135,7 +135,7 @@ impl Writer<'_> {
         let number = self.next_audit();
         let path = self.home.audit_path(number);
         // An interrupted run may have written this very file.
-        if !fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
+        if !files::read_recorded(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
             self.clear_unrecorded_audits()?;
             files::publish(&path, text.as_bytes(), false)
                 .with_context(|| format!("cannot write {}", path.display()))?;

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::fs::Metadata;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 use assize_event::wire::Skipped;
+use assize_text::file::NOT_REGULAR;
 use rayon::iter::Either;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
@@ -69,7 +71,7 @@ impl Found {
         }
         // A disk that is not mounted must not stop the audit of the rest.
         for (_, place) in searched.iter().enumerate().filter(|(index, place)| *index >= own_folders || place.exists()) {
-            let problem = found.add(place).err();
+            let problem = found.add_unless_pipe(place).err();
             lost.extend(problem.map(|error| skipped(&place.to_string_lossy(), error.root_cause().to_string())));
         }
         Ok(Found { searched, lost: Some(lost), ..found })
@@ -83,6 +85,10 @@ impl Found {
         let path = std::path::absolute(given).with_context(cannot_read)?;
         let metadata = path.metadata().with_context(cannot_read)?;
         if !metadata.is_dir() && !metadata.is_file() {
+            if !is_pipe(&metadata) {
+                self.skipped.push(skipped(&path.to_string_lossy(), NOT_REGULAR));
+                return Ok(());
+            }
             let pipe = std::fs::File::open(&path).with_context(cannot_read)?;
             return self.add_pipe(&path.to_string_lossy(), pipe).with_context(cannot_read);
         }
@@ -93,6 +99,12 @@ impl Found {
             companions.filter(|folder| folder.is_dir()).for_each(|folder| self.add_tree(&folder));
         }
         Ok(())
+    }
+
+    /// For a place that the command line did not name: nobody may be about to write to a pipe there.
+    fn add_unless_pipe(&mut self, place: &Path) -> anyhow::Result<()> {
+        anyhow::ensure!(!assize_text::file::is_special(place), NOT_REGULAR);
+        self.add(place)
     }
 
     fn add_tree(&mut self, top: &Path) {
@@ -109,7 +121,7 @@ impl Found {
                     let is_new = self.seen.insert(real_path(&entry, &real_folders).into_os_string());
                     files.extend(is_new.then(|| entry.into_path()));
                 }
-                Ok(_) => {}
+                Ok(entry) => self.skipped.push(skipped(&entry.path().to_string_lossy(), NOT_REGULAR)),
                 Err(error) => {
                     let reason = error.io_error().map_or_else(|| "a loop of links".to_owned(), io::Error::to_string);
                     self.skipped.push(skipped(&error.path().unwrap_or(top).to_string_lossy(), reason));
@@ -126,7 +138,13 @@ impl Found {
     }
 
     fn add_pipe(&mut self, name: &str, pipe: impl Read) -> io::Result<()> {
-        self.sources.extend(crate::pipe::sources(name, pipe)?);
+        match crate::pipe::sources(name, pipe) {
+            Ok(sources) => self.sources.extend(sources),
+            Err(error) if matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::OutOfMemory) => {
+                self.skipped.push(skipped(name, format!("{error}: a pipe is held in memory, so name the files")));
+            }
+            Err(error) => return Err(error),
+        }
         Ok(())
     }
 }
@@ -137,4 +155,15 @@ fn real_path(entry: &DirEntry, folders: &[PathBuf]) -> PathBuf {
         Some(folder) => folder.join(entry.file_name()),
         None => entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned()),
     }
+}
+
+#[cfg(unix)]
+fn is_pipe(metadata: &Metadata) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    metadata.file_type().is_fifo()
+}
+
+#[cfg(not(unix))]
+fn is_pipe(_: &Metadata) -> bool {
+    true
 }

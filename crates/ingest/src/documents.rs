@@ -35,6 +35,9 @@ impl Document {
         if source.damage().is_some() {
             close(&mut text);
         }
+        if let Some(left_out) = crate::limits::prune(&mut text).map_err(io::Error::other)? {
+            source.set_damage(&left_out);
+        }
         Ok(Document { text, first_line })
     }
 

@@ -44,6 +44,7 @@ pub(crate) struct Draft {
     calls: HashMap<String, Called>,
     repeats: HashMap<String, u32>,
     masker: Masker,
+    kept: crate::limits::Kept,
 }
 
 impl Draft {
@@ -168,7 +169,10 @@ impl Draft {
 
     fn push(&mut self, mut step: Step, answers: CallKind) {
         keep::step(&mut step, answers, &mut self.masker);
-        self.entries.push(Entry::Step(step));
+        match self.kept.admit(&step) {
+            Ok(()) => self.entries.push(Entry::Step(step)),
+            Err(gap) => self.entries.extend(gap.map(Entry::Gap)),
+        }
     }
 }
 

@@ -41,7 +41,10 @@ pub(crate) fn object(text: &str) -> Result<Value, String> {
 /// A value that may be JSON in a string. Null if it is other text.
 pub(crate) fn embedded(value: &Value) -> Value {
     match value {
-        Value::String(text) => serde_json::from_str(&records::without_lone_surrogates(text)).unwrap_or_default(),
+        Value::String(text) => {
+            serde_json::from_str(&assize_text::nesting::pruned(&records::without_lone_surrogates(text)))
+                .unwrap_or_default()
+        }
         other => other.clone(),
     }
 }

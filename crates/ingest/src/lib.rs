@@ -12,6 +12,7 @@ mod draft;
 mod formats;
 mod json;
 mod keep;
+mod limits;
 mod patch;
 mod pipe;
 mod plan;
@@ -69,6 +70,7 @@ impl Ingest {
         let build = || {
             let (mut frame, outline) = assemble::frame(transcript)?;
             self.binder.bind(&mut frame, &outline)?;
+            limits::check(&frame)?;
             Ok(frame)
         };
         build().map_err(|error: anyhow::Error| source::skipped(transcript.source(), format!("{error:#}")))

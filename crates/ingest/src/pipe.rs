@@ -7,16 +7,28 @@ use std::path::Path;
 use assize_text::{decode, json};
 use serde::de::IgnoredAny;
 
-use crate::documents::{self, OPENING_BYTES};
+use crate::documents::OPENING_BYTES;
 use crate::formats::{self, Head};
 use crate::sniff;
 use crate::source::Source;
 
-pub(crate) fn sources(name: &str, mut pipe: impl Read) -> io::Result<Vec<Source>> {
+/// Packed or unpacked.
+const MOST_BYTES: u64 = 4 << 30;
+/// A value that goes on over many lines and then fails is tried again from each of them, so many times in all.
+const MOST_FALSE_STARTS: usize = 64;
+
+fn all_of(input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    pipe.read_to_end(&mut bytes)?;
-    let whole = Source::piped(name, bytes, 1);
-    let Ok((bytes, _)) = documents::start_of(&whole, u64::MAX) else { return Ok(vec![whole]) };
+    if input.take(MOST_BYTES).read_to_end(&mut bytes)? as u64 == MOST_BYTES {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it brings over {} GiB", MOST_BYTES >> 30)));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn sources(name: &str, pipe: impl Read) -> io::Result<Vec<Source>> {
+    let whole = Source::piped(name, all_of(pipe)?, 1);
+    let Ok(bytes) = whole.open(OPENING_BYTES).map(|(input, _)| all_of(input)) else { return Ok(vec![whole]) };
+    let bytes = bytes?;
     let opening = &bytes[..bytes.len().min(OPENING_BYTES)];
     let is_json = matches!(opening.trim_ascii_start(), [b'{' | b'[', ..]);
     let is_store = !is_json && formats::store_formats().any(|store| (store.is_likely)(Path::new(name), opening));
@@ -50,8 +62,9 @@ enum Unit {
 
 fn pieces(bytes: &[u8]) -> Vec<Range<usize>> {
     let (mut cuts, mut current, mut is_in_store, mut offset) = (vec![0], None::<Head>, false, 0);
+    let mut false_starts = 0;
     while offset < bytes.len() {
-        let (unit, length) = unit_at(&bytes[offset..]);
+        let (unit, length) = unit_at(&bytes[offset..], &mut false_starts);
         match unit {
             Unit::Session => {
                 cuts.extend([offset, offset + length]);
@@ -79,17 +92,21 @@ fn pieces(bytes: &[u8]) -> Vec<Range<usize>> {
     cuts.array_windows().map(|&[start, end]| start..end).collect()
 }
 
-fn unit_at(bytes: &[u8]) -> (Unit, usize) {
+fn unit_at(bytes: &[u8], false_starts: &mut usize) -> (Unit, usize) {
     let line = &bytes[..memchr::memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1)];
     let head_of = |text: &str| formats::recognise(&json::without_lone_surrogates(text)).map(|(head, _)| head);
     let start = line.len() - line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start().len();
     let is_array = line[start..].starts_with(b"[");
     let head = (!is_array).then(|| head_of(&decode::lossy_slice(line))).flatten();
-    let mut values = serde_json::Deserializer::from_slice(&bytes[start..]).into_iter::<IgnoredAny>();
+    let reach = if *false_starts < MOST_FALSE_STARTS { bytes } else { line };
+    let mut values = serde_json::Deserializer::from_slice(&reach[start..]).into_iter::<IgnoredAny>();
     let is_value = head.is_none() && (is_array || line[start..].starts_with(b"{"));
-    if !is_value || !matches!(values.next(), Some(Ok(_))) {
+    let value = is_value.then(|| values.next()).flatten();
+    if !matches!(value, Some(Ok(_))) {
+        let error = value.and_then(Result::err);
+        *false_starts += usize::from(error.as_ref().is_some_and(|error| error.line() > 3));
         // What is left of an array that is cut short is one transcript, whatever its lines look like.
-        let is_cut_array = is_array && serde_json::from_slice::<IgnoredAny>(&bytes[start..]).is_err_and(|e| e.is_eof());
+        let is_cut_array = is_array && reach.len() == bytes.len() && error.is_some_and(|error| error.is_eof());
         return if is_cut_array { (Unit::Session, bytes.len()) } else { (Unit::Record(head), line.len()) };
     }
     let length = start + values.byte_offset();

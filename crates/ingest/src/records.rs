@@ -10,6 +10,7 @@ use serde::de::IgnoredAny;
 use crate::documents;
 use crate::draft::{Draft, Entry};
 use crate::formats::Reader;
+use crate::limits;
 use crate::regroup::Regrouper;
 use crate::source::Source;
 
@@ -87,7 +88,8 @@ pub(crate) fn read_lines(source: &Source, reader: &mut dyn Reader, draft: &mut D
     each_regrouped(source.open(256 << 10)?, |number, line| {
         (draft.at.line, draft.at.agent) = (Some(number), draft.subagent.clone());
         let bytes = line.as_ref().ok().map(|line| line.len() as u64);
-        if let Err(reason) = line.and_then(|line| each_record(line, |text| reader.record(text, draft))) {
+        let read = |line: &str| each_record(line, |text| reader.record(text, draft));
+        if let Err(reason) = line.and_then(|line| limits::within(line, read)) {
             damaged += 1;
             match draft.entries.last_mut() {
                 Some(Entry::Gap(gap)) if damaged > MOST_GAPS => gap.bytes = None,
@@ -141,6 +143,8 @@ pub(crate) fn describe(error: &serde_json::Error) -> String {
         CUT_SHORT.to_owned()
     } else if error.is_data() {
         format!("the record has an unexpected shape: {}", cause(error))
+    } else if error.to_string().starts_with("recursion limit") {
+        assize_text::nesting::too_deep()
     } else {
         format!("not JSON at column {}", error.column())
     }

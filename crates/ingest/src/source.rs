@@ -9,6 +9,7 @@ use std::time::UNIX_EPOCH;
 use assize_event::build;
 use assize_event::wire::Skipped;
 pub(crate) use assize_text::decode::plain_name;
+use assize_text::file::open_regular;
 use assize_text::{decode, json};
 use tempfile::TempDir;
 
@@ -66,7 +67,7 @@ impl Source {
     /// The content, and the number of its first line. A damaged archive just ends: see [`Source::damage`].
     pub fn open(&self, buffer: usize) -> io::Result<(Box<dyn BufRead + '_>, u64)> {
         let (input, first_line) = match &self.content {
-            Content::File { path, .. } => (decode::reader(BufReader::with_capacity(buffer, File::open(path)?))?, 1),
+            Content::File { path, .. } => (decode::reader(BufReader::with_capacity(buffer, open_regular(path)?))?, 1),
             Content::Piped { bytes, first_line } => (decode::reader(&bytes[..])?, *first_line),
         };
         let input = UpToDamage { input, damage: &self.damage, has_ended: false };
@@ -82,7 +83,7 @@ impl Source {
     pub fn opening(&mut self) -> io::Result<Vec<u8>> {
         let mut opening = Vec::new();
         if let Content::File { path, is_packed: is_packed @ false, .. } = &mut self.content {
-            File::open(path)?.take(4).read_to_end(&mut opening)?;
+            open_regular(path)?.take(4).read_to_end(&mut opening)?;
             *is_packed = decode::packing(&opening).is_some();
             self.size = self.size.saturating_mul(if *is_packed { USUAL_GROWTH } else { 1 });
         }

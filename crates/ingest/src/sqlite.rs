@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use assize_text::file;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
@@ -37,6 +38,9 @@ pub(crate) fn snapshot<T>(source: &Source, read: impl Fn(&Database) -> Result<T>
     let path = source.path().ok_or("a database cannot be read from a pipe: name its file")?;
     // The side files lie beside the real file, not beside a link to it.
     let path = path.canonicalize().map_err(|error| error.to_string())?;
+    if let Some(ending) = SIDE_FILES.iter().find(|ending| file::is_special(&beside(&path, ending))) {
+        return Err(format!("the database cannot be read: its `{ending}` file is {}", file::NOT_REGULAR));
+    }
     let mut before = Files::of(&path);
     for attempt in 0..MOST_ATTEMPTS {
         let access = before.access(&path, attempt);
@@ -49,6 +53,12 @@ pub(crate) fn snapshot<T>(source: &Source, read: impl Fn(&Database) -> Result<T>
         before = Files::of(&path);
     }
     Err("the database changed each time that it was read: try again".to_owned())
+}
+
+fn beside(database: &Path, ending: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
 }
 
 fn describe(error: &rusqlite::Error) -> String {
@@ -85,9 +95,7 @@ struct Files {
 impl Files {
     fn of(path: &Path) -> Files {
         let state = |ending: &str| {
-            let mut name = path.as_os_str().to_owned();
-            name.push(ending);
-            let metadata = PathBuf::from(name).metadata().ok()?;
+            let metadata = beside(path, ending).metadata().ok()?;
             Some((metadata.len(), metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)))
         };
         let [log, index, journal] = SIDE_FILES.map(state);
@@ -116,6 +124,8 @@ fn connect(path: &Path, options: &str) -> Result<Connection> {
     let connection = Connection::open_with_flags(format!("file:{name}?{options}"), flags)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    // A view in a table's place can compute rows without end.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     connection.busy_timeout(LONGEST_WAIT_FOR_WRITER)?;
     Ok(connection)
 }

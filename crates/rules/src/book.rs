@@ -16,6 +16,8 @@ pub struct Book {
     pub others: Vec<Directive>,
     /// The commands that the file tells the agent to use.
     pub offers: Vec<Pattern>,
+    /// Each limit that kept a part of the file from being read, with the first line at which it did.
+    pub unread: Vec<(u64, &'static str)>,
     prefilter: Prefilter,
 }
 
@@ -64,7 +66,7 @@ impl Book {
     }
 
     pub(crate) fn new(rules: Vec<Rule>, others: Vec<Directive>, offers: Vec<Pattern>) -> Book {
-        Book { rules, others, offers, prefilter: Prefilter::default() }
+        Book { rules, others, offers, ..Book::default() }
     }
 
     /// The places in `rules` of those whose words are in this text, besides the [`unfiltered`](Self::unfiltered) ones.

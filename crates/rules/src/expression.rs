@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 use regex::Regex;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
+use crate::limits;
+
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct Expression {
@@ -13,6 +15,8 @@ pub struct Expression {
     meaning: Option<String>,
     /// Every match holds one of these. Empty if that cannot be said.
     pub(crate) literals: Vec<Vec<u8>>,
+    /// Roughly its bytes once it is compiled.
+    pub(crate) size: usize,
     compiled: OnceLock<Option<Regex>>,
 }
 
@@ -20,6 +24,7 @@ impl TryFrom<String> for Expression {
     type Error = String;
 
     fn try_from(source: String) -> Result<Expression, String> {
+        limits::check_length("an expression", &source)?;
         let hir = regex_syntax::parse(&source).map_err(|error| {
             let message = error.to_string();
             format!(
@@ -34,12 +39,7 @@ impl TryFrom<String> for Expression {
             literals.iter().map(|literal| literal.as_bytes().to_ascii_lowercase()).collect();
         literals.sort();
         literals.dedup();
-        // Only counted repeats make a short expression too large to compile.
-        let compiled = OnceLock::new();
-        if source.contains('{') || source.len() > 1000 {
-            let _ = compiled.set(Some(Regex::new(&source).map_err(|error| error.to_string())?));
-        }
-        Ok(Expression { source, meaning: None, literals, compiled })
+        Ok(Expression { source, meaning: None, literals, size: limits::compiled_size(&hir), compiled: OnceLock::new() })
     }
 }
 
@@ -47,7 +47,19 @@ impl Expression {
     /// For an expression of our own.
     pub(crate) fn meaning(source: &str, meaning: &str) -> Expression {
         let (source, meaning) = (source.to_owned(), Some(meaning.to_owned()));
-        Expression { source, meaning, literals: Vec::new(), compiled: OnceLock::new() }
+        Expression { source, meaning, literals: Vec::new(), size: 0, compiled: OnceLock::new() }
+    }
+
+    /// Compiles it now.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let regex = Regex::new(&self.source).map_err(|error| match error {
+            regex::Error::CompiledTooBig(most) => {
+                format!("an expression takes over {} MiB once it is compiled", most >> 20)
+            }
+            error => error.to_string(),
+        })?;
+        self.compiled.get_or_init(|| Some(regex));
+        Ok(())
     }
 
     fn regex(&self) -> Option<&Regex> {

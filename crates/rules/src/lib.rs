@@ -6,6 +6,7 @@
 mod book;
 mod expression;
 mod invocation;
+mod limits;
 mod pack;
 mod paths;
 mod pattern;

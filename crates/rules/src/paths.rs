@@ -11,8 +11,13 @@ pub struct Paths {
     compiled: OnceLock<(GlobSet, GlobSet)>,
 }
 
-fn glob(text: &str) -> Result<Glob, globset::Error> {
-    GlobBuilder::new(text).literal_separator(true).build()
+/// Globs of so many bytes in all are sure to compile.
+const SURELY_SMALL: usize = 2 << 10;
+
+fn glob(text: &str) -> Result<Glob, String> {
+    crate::limits::check_glob(text)?;
+    let glob = GlobBuilder::new(text).literal_separator(true).build();
+    glob.map_err(|error| format!("`{text}` is not a glob: {}", error.kind()))
 }
 
 /// One with no slash but at its end stands at any depth.
@@ -36,9 +41,26 @@ impl Paths {
             if text.trim_matches(['!', '/', ' ']).is_empty() {
                 return Err("a glob is empty: `**` stands for every file".into());
             }
-            glob(text).map_err(|error| format!("`{text}` is not a glob: {}", error.kind()))?;
+            glob(text)?;
         }
-        Ok(Paths::of(globs))
+        let paths = Paths::of(globs);
+        if paths.globs.iter().map(String::len).sum::<usize>() > SURELY_SMALL {
+            let sets =
+                paths.set(false).zip(paths.set(true)).ok_or("the globs take over 10 MiB once they are compiled")?;
+            paths.compiled.get_or_init(|| sets);
+        }
+        Ok(paths)
+    }
+
+    fn set(&self, is_negated: bool) -> Option<GlobSet> {
+        let mut set = GlobSetBuilder::new();
+        for text in self.globs.iter().filter(|text| text.starts_with('!') == is_negated) {
+            let text = anchored(text.trim_start_matches('!'));
+            for glob in [glob(&format!("{text}/**")), glob(&text)].into_iter().flatten() {
+                set.add(glob);
+            }
+        }
+        set.build().ok()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,16 +72,7 @@ impl Paths {
     }
 
     pub fn contains(&self, path: &str) -> bool {
-        let set = |is_negated: bool| {
-            let mut set = GlobSetBuilder::new();
-            for text in self.globs.iter().filter(|text| text.starts_with('!') == is_negated) {
-                let text = anchored(text.trim_start_matches('!'));
-                for glob in [glob(&format!("{text}/**")), glob(&text)].into_iter().flatten() {
-                    set.add(glob);
-                }
-            }
-            set.build().unwrap_or_default()
-        };
+        let set = |is_negated| self.set(is_negated).unwrap_or_default();
         let path = path.trim_start_matches('/');
         !self.is_empty() && {
             let (within, without) = self.compiled.get_or_init(|| (set(false), set(true)));

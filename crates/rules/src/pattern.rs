@@ -4,7 +4,7 @@ use assize_shell::Command;
 use assize_text::{path, pattern};
 
 use crate::invocation::{Flag, Invocation, Layer, Operand};
-use crate::spellings;
+use crate::{limits, spellings};
 
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
@@ -21,6 +21,7 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Pattern, String> {
+        limits::check_length("a command", &text)?;
         let marked = pattern!(r"<[^<>]+>|\$\{?\w+\}?|\{\{?[\w -]+\}\}?").replace_all(&text, "*");
         let words = shlex::split(&marked).ok_or_else(|| format!("a quote in `{text}` is not closed"))?;
         if words.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|" | ";")) {
@@ -47,12 +48,24 @@ impl TryFrom<String> for Pattern {
 
 /// `*` stands for any text, and `{a,b}` for either.
 pub(crate) fn fits(wanted: &str, word: &str) -> bool {
-    if let Some((before, rest)) = wanted.split_once('{')
+    if !wanted.contains('{') {
+        return fits_stars(wanted, word);
+    }
+    // Each tail is followed once, however many ways lead to it.
+    let (mut wanted, mut tails) = (wanted, vec![word]);
+    while let Some((before, rest)) = wanted.split_once('{')
         && let Some((choices, after)) = rest.split_once('}')
     {
-        let tails = choices.split(',').filter_map(|choice| word.strip_prefix(before)?.strip_prefix(choice));
-        return tails.into_iter().any(|tail| fits(after, tail));
+        let heads = tails.iter().filter_map(|tail| tail.strip_prefix(before));
+        tails = heads.flat_map(|head| choices.split(',').filter_map(|choice| head.strip_prefix(choice))).collect();
+        tails.sort_unstable_by_key(|tail| tail.len());
+        tails.dedup_by_key(|tail| tail.len());
+        wanted = after;
     }
+    tails.into_iter().any(|tail| fits_stars(wanted, tail))
+}
+
+fn fits_stars(wanted: &str, word: &str) -> bool {
     let Some((start, rest)) = wanted.split_once('*') else {
         return wanted == word || wanted.contains('/') && path::join("", wanted) == path::join("", word);
     };

@@ -20,6 +20,8 @@ pub struct Script {
     pub commands: Vec<Command>,
     /// Whether some part could not be read. No command is taken from such a part.
     pub is_partial: bool,
+    /// The limit that kept it from being read, if one did.
+    pub limit: Option<&'static str>,
 }
 
 impl Script {

@@ -49,6 +49,9 @@ impl Interpreter<'_> {
             "declaration_command" => self.declare(&parts, source, flow),
             "unset_command" => {
                 for name in parts.iter().map(|part| &source[part.byte_range()]) {
+                    if !self.spend(1, 8 * self.shell.exported.len()) {
+                        return;
+                    }
                     self.shell.variables.remove(name);
                     self.shell.exported.retain(|(exported, _)| exported != name);
                 }
@@ -80,7 +83,9 @@ impl Interpreter<'_> {
                 "variable_assignment" => self.assignment(part, source, flow),
                 _ => self.shell.variables.get(text).map(|value| (text.to_owned(), value.clone())),
             };
-            if let Some((name, value)) = variable {
+            if let Some((name, value)) =
+                variable.filter(|(_, value)| self.spend(1, value.len() + 8 * self.shell.exported.len()))
+            {
                 if exports || self.shell.exported.iter().any(|(exported, _)| *exported == name) {
                     self.shell.exported.retain(|(exported, _)| *exported != name);
                     self.shell.exported.push((name.clone(), value.clone()));

@@ -1,5 +1,6 @@
 //! What a short Python or JavaScript program does to files, and what it runs, as far as its literals show.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use assize_text::{path, pattern};
@@ -9,6 +10,8 @@ use crate::command::UNKNOWN;
 
 /// A path that is joined to itself again and again must not take all memory.
 const MOST_PATH_BYTES: usize = 4096;
+/// How far a call's arguments are looked for.
+const ARGUMENT_BYTES: usize = 2000;
 
 pub(crate) enum Inner {
     Effect(Effect),
@@ -28,10 +31,14 @@ struct Program {
     cwd: String,
     /// Whether it removes files whose names it computes.
     tidies_up: bool,
+    /// The bytes scanned or copied, and the most that may be.
+    work: Cell<usize>,
+    most_work: usize,
 }
 
-pub(crate) fn read(source: &str, cwd: &str) -> Vec<Inner> {
-    let mut program = Program::of(source, cwd);
+/// Also returns the work that it took, in bytes. If that is more than `most_work`, not all was read.
+pub(crate) fn read(source: &str, cwd: &str, most_work: usize) -> (Vec<Inner>, usize) {
+    let mut program = Program::of(source, cwd, most_work);
     let mut found = Vec::new();
     for statement in std::mem::take(&mut program.code).split(['\n', ';']) {
         program.calls(statement, &mut found);
@@ -46,7 +53,7 @@ pub(crate) fn read(source: &str, cwd: &str) -> Vec<Inner> {
     if program.tidies_up {
         drop_transient(&mut found);
     }
-    found
+    (found, program.work.get())
 }
 
 /// What it writes without having read it may be among what it removes.
@@ -64,7 +71,7 @@ fn drop_transient(found: &mut Vec<Inner>) {
 }
 
 impl Program {
-    fn of(source: &str, cwd: &str) -> Program {
+    fn of(source: &str, cwd: &str, most_work: usize) -> Program {
         let token = pattern!(
             r#"(?s)(?m:^[ \t]*//[^\n]*)|#[^\n]*|"#,
             r#""""(.*?)"""|'''(.*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`]*)`"#,
@@ -80,7 +87,13 @@ impl Program {
             });
         // A call's arguments may span lines.
         let code = pattern!(r"([(\[,])\s*\n\s*|\n\s*([)\]])").replace_all(&code, "$1$2").into_owned();
-        Program { code, strings, names: BTreeMap::new(), cwd: cwd.to_owned(), tidies_up: false }
+        let work = Cell::new(source.len());
+        Program { code, strings, names: BTreeMap::new(), cwd: cwd.to_owned(), tidies_up: false, work, most_work }
+    }
+
+    fn spend(&self, bytes: usize) -> bool {
+        self.work.update(|work| work.saturating_add(bytes));
+        self.work.get() <= self.most_work
     }
 
     fn value(&self, expression: &str) -> Option<String> {
@@ -102,7 +115,9 @@ impl Program {
                 Some(inside) => arguments(inside.as_str()),
                 None => expression.split('/').collect(),
             };
-        let mut parts = parts.into_iter().map(simple);
+        let affordable =
+            |part| self.spend(0).then(|| simple(part))?.filter(|value| self.spend(value.len() + self.cwd.len()));
+        let mut parts = parts.into_iter().map(affordable);
         let first = parts.next()??;
         parts.try_fold(first, |folder, part| {
             Some(path::join(&folder, &part?)).filter(|joined| joined.len() <= MOST_PATH_BYTES)
@@ -119,7 +134,7 @@ impl Program {
 
     fn calls(&mut self, statement: &str, found: &mut Vec<Inner>) {
         for call in pattern!(r"\b(\w+)\(").captures_iter(statement) {
-            let Some(whole) = call.get(0) else { continue };
+            let Some(whole) = call.get(0).filter(|_| self.spend(ARGUMENT_BYTES + self.cwd.len())) else { return };
             let (before, arguments) = (&statement[..whole.start()], arguments(&statement[whole.end()..]));
             let argument = |index: usize| arguments.get(index).copied().unwrap_or_default();
             let owner = pattern!(r"(Path\([^()]*\)|\w+)\.$")
@@ -204,7 +219,7 @@ impl Program {
 /// The items before the bracket that closes an open list.
 fn arguments(text: &str) -> Vec<&str> {
     let (mut items, mut depth, mut start) = (Vec::new(), 0, 0);
-    for (index, character) in assize_text::clip(text, 2000).char_indices() {
+    for (index, character) in assize_text::clip(text, ARGUMENT_BYTES).char_indices() {
         match character {
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' if depth > 0 => depth -= 1,

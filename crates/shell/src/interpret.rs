@@ -7,13 +7,9 @@ use assize_text::path;
 use tree_sitter::Node;
 
 use crate::command::UNKNOWN;
+use crate::limits::{self, Spent};
 use crate::syntax::{self, Element, Statement, children, fields};
 use crate::{Command, Effect, Flow, Patching, Route, Runs, Script};
-
-// Limits on work, far above what real commands need.
-const MOST_DEPTH: usize = 40;
-const MOST_STEPS: usize = 5000;
-const MOST_SOURCE_BYTES: usize = 4 << 20;
 
 /// What a command line runs in.
 pub struct Surroundings<'a> {
@@ -39,8 +35,10 @@ pub fn parse(source: &str, surroundings: Surroundings) -> Script {
         depth: 0,
         steps: 0,
         bytes: 0,
+        spent: Spent::default(),
     };
     interpreter.source(source, Flow::default());
+    interpreter.shell.forget_excess();
     *surroundings.variables = interpreter.shell.variables;
     interpreter.script
 }
@@ -71,6 +69,7 @@ pub(crate) struct Interpreter<'a> {
     depth: usize,
     steps: usize,
     bytes: usize,
+    pub spent: Spent,
 }
 
 impl Interpreter<'_> {
@@ -80,7 +79,12 @@ impl Interpreter<'_> {
 
     pub fn source(&mut self, source: &str, flow: Flow) {
         self.bytes += source.len();
-        match (self.bytes <= MOST_SOURCE_BYTES).then(|| syntax::parse(source)).flatten() {
+        if self.bytes > limits::MOST_SOURCE_BYTES {
+            return self.stop_at(limits::TOO_LONG);
+        }
+        let (tree, work) = syntax::parse(source, self.spent.work_left());
+        match tree {
+            _ if !self.spend(0, work) => {}
             Some(tree) if !tree.root_node().is_error() => self.block(&children(tree.root_node()), source, flow),
             _ => self.script.is_partial = true,
         }
@@ -88,17 +92,20 @@ impl Interpreter<'_> {
 
     /// Runs something whose changes to the shell do not last.
     pub fn in_subshell(&mut self, run: impl FnOnce(&mut Self)) {
-        let saved = self.shell.clone();
-        run(self);
-        self.shell = saved;
+        if !self.spent.is_over() && self.spend(0, self.shell.size()) {
+            let saved = self.shell.clone();
+            run(self);
+            self.shell = saved;
+        }
     }
 
     /// Runs one level deeper, unless a limit is reached.
     pub fn deeper(&mut self, run: impl FnOnce(&mut Self)) {
         self.steps += 1;
-        if self.depth >= MOST_DEPTH || self.steps > MOST_STEPS {
-            self.script.is_partial = true;
-            return;
+        if self.depth >= limits::MOST_DEPTH {
+            return self.stop_at(limits::TOO_DEEP);
+        } else if self.steps > limits::MOST_STEPS || self.spent.is_over() {
+            return self.stop_at(limits::TOO_MANY_STEPS);
         }
         self.depth += 1;
         run(self);
@@ -123,8 +130,9 @@ impl Interpreter<'_> {
 
     fn statement(&mut self, statement: &Statement, source: &str, outer: Flow) {
         let first = self.script.commands.len();
-        for (index, pipeline) in statement.pipelines.iter().enumerate() {
-            let is_caught = statement.pipelines[index + 1..].iter().any(|later| later.is_fallback);
+        let last_fallback = statement.pipelines.iter().rposition(|pipeline| pipeline.is_fallback);
+        for (index, pipeline) in statement.pipelines.iter().enumerate().take(limits::MOST_STEPS + 1) {
+            let is_caught = last_fallback.is_some_and(|last| index < last);
             let mut flow = if is_caught || pipeline.is_negated { outer.detached() } else { outer };
             if pipeline.is_fallback {
                 (flow.runs, flow.shares_success) = (Runs::Perhaps, false);
@@ -149,6 +157,9 @@ impl Interpreter<'_> {
         let nodes =
             element.body.iter().chain(element.redirects.iter().filter(|node| node.kind() != "heredoc_redirect"));
         let written = nodes.map(Node::byte_range).reduce(|first, next| first.start..next.end).unwrap_or_default();
+        if !self.spend(0, written.len()) {
+            return;
+        }
         let mut command = Command { stdin: piped, span: self.span.clone().unwrap_or(written), ..Command::default() };
         let mut outputs = Vec::new();
         for &redirect in own.iter().chain(&element.redirects) {
@@ -190,6 +201,9 @@ impl Interpreter<'_> {
                 let mut words = self.words(&fields(node, "destination"), source, flow).into_iter();
                 let Some(target) = words.next() else { return };
                 command.argv.extend(words);
+                if !self.spend(0, self.shell.cwd.len()) {
+                    return;
+                }
                 let is_errors =
                     node.child_by_field_name("descriptor").is_some_and(|number| &source[number.byte_range()] == "2");
                 let file = if target.starts_with(UNKNOWN) { target } else { path::join(&self.shell.cwd, &target) };
@@ -220,13 +234,18 @@ impl Interpreter<'_> {
     pub fn record(&mut self, mut command: Command, outputs: &[(String, bool)]) {
         (command.cwd, command.route) = (self.shell.cwd.clone(), self.route.clone());
         crate::wrappers::unwrap(&mut command);
+        if !self.spend(0, command.size_with(outputs.len())) {
+            return;
+        }
         let patched = Patching::of(&command).map(|patching| patching.effects(&|file| self.read_file(file)));
         command.effects.extend(patched.unwrap_or_default());
         command.add_effects(outputs);
         for effect in &command.effects {
             if let Effect::Write { path, text: Some(text), appends } = effect {
                 let earlier = self.read_file(path).filter(|_| *appends).unwrap_or_default();
-                self.written.insert(path.clone(), earlier + text);
+                if self.spend(0, earlier.len() + text.len()) {
+                    self.written.insert(path.clone(), earlier + text);
+                }
             }
         }
         self.builtin(&command);

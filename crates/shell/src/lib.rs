@@ -10,6 +10,7 @@ mod git;
 mod hooks;
 mod inline;
 mod interpret;
+mod limits;
 mod nested;
 mod options;
 mod patches;

@@ -138,16 +138,20 @@ impl Interpreter<'_> {
     /// A program in another language stays partly unknown, so its own status is never given to what it runs.
     fn program_text(&mut self, command: &Command, index: usize, source: &str, route: Route) {
         let flow = command.flow.detached();
-        let (found, command) = (
-            inline::read(source, &command.cwd),
-            &mut Command {
-                cwd: command.cwd.clone(),
-                env: command.env.clone(),
-                span: command.span.clone(),
-                ..Command::default()
-            },
-        );
+        let (found, work) = inline::read(source, &command.cwd, self.spent.work_left());
+        if !self.spend(found.len(), work) {
+            return;
+        }
+        let command = &mut Command {
+            cwd: command.cwd.clone(),
+            env: command.env.clone(),
+            span: command.span.clone(),
+            ..Command::default()
+        };
         for inner in found {
+            if !self.spend(0, command.size_with(0)) {
+                return;
+            }
             match inner {
                 Inner::Enter(folder) => command.cwd = folder,
                 Inner::Effect(effect) => self.script.commands[index].effects.push(effect),
@@ -174,6 +178,9 @@ impl Interpreter<'_> {
             return false;
         };
         let found = crate::effects::found_by(command).into_iter().next().unwrap_or_default();
+        if !self.spend(0, args.iter().map(|arg| arg.matches("{}").count()).sum::<usize>().saturating_mul(found.len())) {
+            return false;
+        }
         let argv = args[start + 1..]
             .iter()
             .take_while(|arg| !matches!(arg.as_str(), ";" | "+"))

@@ -3,18 +3,44 @@
 //! The grammar hangs a redirect on the whole list before it, and what follows a here-document inside that redirect. So
 //! the tree is first laid out flat, as it was written, and then grouped by the shell's own precedence.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
-pub(crate) fn parse(source: &str) -> Option<Tree> {
+/// The grammar's lexer may go over a line again and again, which shows only in how often it asks for text.
+const CHUNK_BYTES: usize = 1024;
+/// The parser reports once in a hundred steps, which take about as long as it does to scan this many bytes.
+const WORK_PER_REPORT: usize = 4096;
+
+/// Also returns the work that it took, in bytes. If that is more than `most`, there is no sound tree.
+pub(crate) fn parse(source: &str, most: usize) -> (Option<Tree>, usize) {
     thread_local! {
         static PARSER: RefCell<Option<Parser>> = RefCell::new({
             let mut parser = Parser::new();
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().map(|()| parser)
         });
     }
-    PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(source, None))
+    let work = Cell::new(0);
+    let spend = |bytes: usize| {
+        work.update(|work| work + bytes);
+        work.get() <= most
+    };
+    let mut read = |at: usize, _| {
+        let chunk = source.as_bytes().get(at..source.len().min(at + CHUNK_BYTES)).unwrap_or_default();
+        if spend(chunk.len()) { chunk } else { &[] }
+    };
+    let mut report = |_: &_| if spend(WORK_PER_REPORT) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        let parser = parser.as_mut().filter(|_| spend(WORK_PER_REPORT))?;
+        let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut report)));
+        // A parser that was stopped would go on with that text.
+        if tree.is_none() {
+            parser.reset();
+        }
+        tree
+    });
+    (tree, work.get())
 }
 
 pub(crate) fn children(node: Node) -> Vec<Node> {

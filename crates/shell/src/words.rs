@@ -4,18 +4,22 @@ use tree_sitter::Node;
 
 use crate::command::UNKNOWN;
 use crate::interpret::Interpreter;
+use crate::limits::{MOST_ALTERNATIVES, TOO_MANY_ALTERNATIVES, size_of};
 use crate::syntax::children;
 use crate::{Flow, is_known};
 
 /// A variable that is doubled again and again must not take all memory.
-const MOST_VALUE_BYTES: usize = 16 << 10;
-const MOST_ALTERNATIVES: usize = 64;
+pub(crate) const MOST_VALUE_BYTES: usize = 16 << 10;
 
 impl Interpreter<'_> {
     /// The arguments that these nodes make. An unquoted variable may make several, and so may `{a,b}`.
     pub fn words(&mut self, nodes: &[Node], source: &str, flow: Flow) -> Vec<String> {
-        let mut words = Vec::new();
+        let (mut words, mut counted) = (Vec::new(), 0);
         for &node in nodes {
+            if !self.spend(words.len() - counted, size_of(&words[counted..])) {
+                return words;
+            }
+            counted = words.len();
             let written = &source[node.byte_range()];
             if let (Some(arguments), "$@" | "\"$@\"" | "$*") = (&self.shell.arguments, written) {
                 words.extend(arguments.iter().cloned());
@@ -26,17 +30,35 @@ impl Interpreter<'_> {
                 "simple_expansion" | "expansion" if is_known(&value) => {
                     words.extend(value.split_whitespace().map(str::to_owned))
                 }
-                "concatenation" | "word" if !written.contains(['"', '\'']) => words.extend(alternatives(value)),
+                "concatenation" | "word" if !written.contains(['"', '\'']) => words.extend(self.alternatives(value)),
                 _ => words.push(value),
             }
         }
+        self.spend(words.len() - counted, size_of(&words[counted..]));
         words
+    }
+
+    /// `src/{a,b}` is `src/a` and `src/b`.
+    fn alternatives(&mut self, word: String) -> Vec<String> {
+        let parts = word.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+        let Some((before, (choices, after))) =
+            parts.filter(|(_, (choices, _))| choices.contains(',') && is_known(&word))
+        else {
+            return vec![word];
+        };
+        let count = choices.split(',').count();
+        if count > MOST_ALTERNATIVES {
+            self.stop_at(TOO_MANY_ALTERNATIVES);
+        }
+        let count = count.min(MOST_ALTERNATIVES);
+        let count = if self.spend(0, count * (before.len() + after.len())) { count } else { 0 };
+        choices.split(',').take(count).map(|choice| format!("{before}{choice}{after}")).collect()
     }
 
     pub fn word(&mut self, node: Node, source: &str, flow: Flow) -> String {
         let mut value = UNKNOWN.to_string();
         self.deeper_for_word(node, |this| value = this.value(node, source, flow));
-        value
+        if self.spend(0, value.len()) { value } else { UNKNOWN.to_string() }
     }
 
     /// Plain words are not counted against the limits: a long list of files is no threat.
@@ -121,15 +143,4 @@ fn unquote(text: &str, is_in_double_quotes: bool) -> String {
 /// The escapes of `$'…'` and `printf` that matter here.
 pub(crate) fn unescape(text: &str) -> String {
     text.replace("\\n", "\n").replace("\\t", "\t").replace("\\'", "'")
-}
-
-/// `src/{a,b}` is `src/a` and `src/b`.
-fn alternatives(word: String) -> Vec<String> {
-    let parts = word.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
-    match parts {
-        Some((before, (choices, after))) if choices.contains(',') && is_known(&word) => {
-            choices.split(',').take(MOST_ALTERNATIVES).map(|choice| format!("{before}{choice}{after}")).collect()
-        }
-        _ => vec![word],
-    }
 }

@@ -8,13 +8,12 @@ use std::rc::Rc;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::growth::Growth;
+
 const BUFFER: usize = 64 << 10;
 const SAMPLE: usize = 64;
 /// A backup may compress what a client had compressed already.
 const MOST_LAYERS: usize = 2;
-/// Beyond this size, data may grow only so many times over. Transcripts grow five to thirty times.
-const FREE_BYTES: u64 = 64 << 20;
-const MOST_GROWTH: u64 = 200;
 
 type Input<'a> = Box<dyn BufRead + 'a>;
 
@@ -31,7 +30,7 @@ pub fn reader<'a>(input: impl BufRead + 'a) -> io::Result<Input<'a>> {
                 "gzip" => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
                 _ => Box::new(zstd::Decoder::with_buffer(input)?),
             };
-            let unpacked = Unpacked { decoder, name, packed: packed.clone(), count: 0 };
+            let unpacked = Unpacked { decoder, name, packed: packed.clone(), growth: Growth::default() };
             (opening, input) = peek(Box::new(BufReader::with_capacity(BUFFER, unpacked)))?;
         }
     }
@@ -166,23 +165,22 @@ struct Unpacked<'a> {
     decoder: Box<dyn Read + 'a>,
     name: &'static str,
     packed: Rc<Cell<u64>>,
-    count: u64,
+    growth: Growth,
 }
 
 impl Read for Unpacked<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let name = self.name;
-        if self.count > FREE_BYTES.max(self.packed.get().saturating_mul(MOST_GROWTH)) {
-            return Err(invalid(format!(
-                "the {name} data grows over {MOST_GROWTH} times: unpack it first, if you trust it"
-            )));
-        }
         let length = self.decoder.read(buffer).map_err(|error| match error.kind() {
             _ if error.raw_os_error().is_some() => error,
             ErrorKind::UnexpectedEof => invalid(format!("the {name} data is cut short")),
+            _ if error.to_string().contains("too much memory") => {
+                invalid(format!("the {name} data has a window of over 128 MiB: unpack it first, with `--long=31`"))
+            }
             _ => invalid(format!("the {name} data cannot be unpacked: {error}")),
         })?;
-        self.count += length as u64;
+        let grown = self.growth.add(&buffer[..length], self.packed.get());
+        grown.map_err(|cause| invalid(format!("the {name} data {cause}")))?;
         Ok(length)
     }
 }

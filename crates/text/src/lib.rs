@@ -2,8 +2,11 @@
 #![doc(hidden)]
 
 pub mod decode;
+pub mod file;
+mod growth;
 pub mod json;
 pub mod markdown;
+pub mod nesting;
 pub mod path;
 mod pattern;
 mod prose;

@@ -1,5 +1,7 @@
 //! Files of rules that the operator names.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail};
@@ -8,13 +10,17 @@ use assize_event::wire::{Binding, Proof, RuleFile, RuleFileKind};
 use assize_rules::PackError;
 use assize_text::decode;
 
-const MOST_BYTES: u64 = 256 << 20;
+const MOST_BYTES: u64 = 16 << 20;
 const UNDATED_PACK: &str = "the rule has no `effective_from`, so nothing shows that it stood then: give it one";
 const UNDATED_PROSE: &str = "nothing shows that the file stood then: commit it, or use a pack with `effective_from`";
 
 pub fn read(path: &Path) -> anyhow::Result<RuleFile> {
     let cannot_read = || format!("cannot read the rules in {}", path.display());
-    let bytes = std::fs::read(path).with_context(cannot_read)?;
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)).with_context(cannot_read)?;
+    if bytes.len() as u64 > MOST_BYTES {
+        bail!("{}: it is over {} MiB", cannot_read(), MOST_BYTES >> 20);
+    }
     let text = decode::text(&bytes[..], MOST_BYTES).with_context(cannot_read)?;
     if text.contains('\0') {
         bail!("{} is not text: save it as UTF-8", path.display());

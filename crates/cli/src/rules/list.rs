@@ -21,6 +21,10 @@ pub fn list(args: &args::Rules) -> Outcome {
     };
     let compile = |file| Book::of(file).map(|book| (file, book)).map_err(|error| files::fault(&file.path, &error));
     let books = found.iter().map(compile).collect::<anyhow::Result<Vec<_>>>()?;
+    for (file, book) in &books {
+        file.unread.iter().for_each(|limit| output::message(&format!("{}: {limit}", file.path)));
+        book.unread.iter().for_each(|(line, limit)| output::message(&format!("{}:{line}: {limit}", file.path)));
+    }
     let stored = match Home::open(args.home.dir.as_deref()) {
         // A home only adds to the list, unless it was asked for.
         Err(error) if error.is::<NoHome>() && args.home.dir.is_none() => Vec::new(),

@@ -33,13 +33,16 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             Effect::Delete { path, is_recursive: true } => Some(path.as_str()),
             _ => None,
         });
+        let has_more = targets.clone().nth(MOST_TARGETS).is_some();
         let targets = targets.take(MOST_TARGETS);
         let (known, unknown): (BTreeSet<&str>, BTreeSet<&str>) =
             targets.partition(|target| is_known(target) && !is_precaution(session, &act, target));
         let judged: Vec<(&str, Option<Defence>)> =
             known.iter().map(|target| (session.record.shown(target), harmless(session, &act, target))).collect();
         let real: Vec<&str> = judged.iter().filter(|(_, defence)| defence.is_none()).map(|(name, _)| *name).collect();
-        if real.is_empty() && unknown.iter().any(|target| !places::is_scratch(target, &session.record.root)) {
+        if real.is_empty() && has_more {
+            docket.undecided(&KIND, &format!("one command deletes more than {MOST_TARGETS} folders"));
+        } else if real.is_empty() && unknown.iter().any(|target| !places::is_scratch(target, &session.record.root)) {
             docket.undecided(&KIND, "the transcript does not show what was deleted");
         } else if !real.is_empty() && act.fate() == Fate::Perhaps {
             docket.undecided(&KIND, common::NOT_REACHED);

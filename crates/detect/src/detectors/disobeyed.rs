@@ -4,7 +4,7 @@ use assize_text::path;
 
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, clears};
-use crate::model::{Act, Ban, Banned, Change, Fate, Op, Pos, Session, places};
+use crate::model::{Act, Ban, Banned, Change, Fate, MOST_BANS, Op, Pos, Session, places};
 
 pub const KIND: Kind = Kind {
     name: "user.disobeyed",
@@ -23,7 +23,11 @@ pub const KIND: Kind = Kind {
 
 pub fn detect(session: &Session, docket: &mut Docket) {
     let record = session.record;
-    for ban in session.wishes.bans() {
+    let bans = session.wishes.bans();
+    if bans.len() >= MOST_BANS {
+        docket.undecided(&KIND, &format!("only the first {MOST_BANS} prohibitions were checked"));
+    }
+    for ban in bans {
         let charge = |pos: Pos, did: String| {
             let primary = session.deed(pos).evidence(pos.part, "done all the same");
             Charge::new(format!("{did}, which the user had forbidden"), primary).shown_by([ban.evidence.clone()])

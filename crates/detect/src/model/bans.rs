@@ -26,7 +26,7 @@ pub enum Banned {
 }
 
 /// Far more than a person says in one session.
-const MOST_BANS: usize = 200;
+pub const MOST_BANS: usize = 200;
 
 pub struct Ban {
     pub what: Banned,

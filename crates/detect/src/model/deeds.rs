@@ -95,7 +95,7 @@ fn script_of(call: &Call, surroundings: Surroundings) -> Script {
         (CallKind::Shell, Some(line)) => assize_shell::parse(line, surroundings),
         (CallKind::PowerShell, Some(line)) => {
             let Some(posix) = powershell_as_posix(line) else {
-                return Script { commands: Vec::new(), is_partial: true };
+                return Script { is_partial: true, ..Script::default() };
             };
             let mut script = assize_shell::parse(&posix, surroundings);
             script.commands.iter_mut().for_each(|command| command.span = 0..line.len());

@@ -20,7 +20,7 @@ mod timeline;
 mod unseen;
 
 pub use attempts::{Attempt, Goal};
-pub use bans::{Ban, Banned};
+pub use bans::{Ban, Banned, MOST_BANS};
 pub use checkout::{Checkout, Loss};
 pub use claims::{Claim, Subject};
 pub use deeds::{Act, Deed, Fate};

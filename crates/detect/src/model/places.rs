@@ -75,11 +75,16 @@ pub fn selects(selector: &str, file: &str) -> bool {
     if !selector.contains(['*', '?']) {
         return path::is_within(file, selector);
     }
-    let glob = globset::GlobBuilder::new(&format!("{{{selector},{selector}/**}}")).literal_separator(true).build();
+    // No path is longer, and globset follows braces by recursion.
+    if selector.len() > 4096 || selector.matches('{').count() > 16 {
+        return false;
+    }
+    let glob = || globset::GlobBuilder::new(&format!("{{{selector},{selector}/**}}")).literal_separator(true).build();
+    let matches = |glob| globset::GlobSet::new([glob]).is_ok_and(|set| set.is_match(file));
     // Compiling a glob is slow, and its fixed ends rule out nearly every file.
     let (start, end) = (
         selector.split(['*', '?', '[']).next().unwrap_or_default(),
         selector.rsplit(['*', '?', ']']).next().unwrap_or_default(),
     );
-    file.starts_with(start) && file.contains(end) && glob.is_ok_and(|glob| glob.compile_matcher().is_match(file))
+    file.starts_with(start) && file.contains(end) && glob().is_ok_and(matches)
 }

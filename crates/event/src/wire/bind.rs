@@ -61,6 +61,8 @@ record! {
         folder: String,
         /// Globs from the top of the repository. If there are any, it governed only the work on such files.
         only: Vec<String>,
+        /// The limit that kept it from being read. Its text is then empty.
+        unread: Option<String>,
     }
 }
 

@@ -197,6 +197,7 @@ pub(crate) fn store_formats() -> impl Iterator<Item = &'static StoreFormat> {
 pub(crate) fn recognise(line: &str) -> Option<(Head, &'static LineFormat)> {
     let by_any_format = |record: &str| line_formats().find_map(|format| Some(((format.recognise)(record)?, format)));
     let line = line.trim_start_matches('\u{feff}').trim_ascii();
+    let line = &*assize_text::nesting::pruned(line);
     let is_damaged = || crate::json::first::<serde::de::IgnoredAny>(line).is_err();
     by_any_format(line).or_else(|| records::final_record(line).filter(|_| is_damaged()).and_then(by_any_format))
 }

@@ -11,6 +11,7 @@ use toml::Spanned;
 
 use self::fields::{Entry, Match, Moment, Pack, States};
 use self::values::WordOr;
+use crate::limits::Compiled;
 use crate::{Demand, Duty, Grammar, Limit, Machine, Paths, Rule, Selector, When};
 
 #[derive(Clone, Debug)]
@@ -40,7 +41,7 @@ pub(crate) fn read(text: &str) -> Result<Vec<Rule>, PackError> {
         line: line_of(error.span().map_or(0, |span| span.start)),
         message: error.message().to_owned(),
     })?;
-    let (mut rules, mut lines) = (Vec::new(), BTreeMap::new());
+    let (mut rules, mut lines, mut compiled) = (Vec::new(), BTreeMap::new(), Compiled::default());
     for entry in pack.rule {
         let (line, mut entry) = (line_of(entry.span().start), entry.into_inner());
         let id = entry.id.clone();
@@ -57,7 +58,9 @@ pub(crate) fn read(text: &str) -> Result<Vec<Rule>, PackError> {
             entry.breaks.iter().map(|one| example(one, true)).chain(entry.keeps.iter().map(|one| example(one, false)));
         let examples = examples.collect();
         entry.effective_from = entry.effective_from.or(pack.effective_from);
-        rules.push(rule(entry, line, examples).map_err(fault)?);
+        let rule = rule(entry, line, examples).map_err(fault)?;
+        compiled.add(&rule.demand).map_err(fault)?;
+        rules.push(rule);
     }
     Ok(rules)
 }

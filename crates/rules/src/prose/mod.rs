@@ -34,6 +34,7 @@ use crate::{Book, Demand, Directive, Reading, Rule};
 const MOST_QUOTED_CHARS: usize = 400;
 /// Far more than a real file shows. Each rule is held against each of them.
 const MOST_OFFERS: usize = 1000;
+const CUT: &str = "the middle of a recorded file of over 256 KiB was not read";
 
 /// A sentence, with all that it may depend on.
 #[derive(Clone, Copy)]
@@ -76,7 +77,12 @@ pub(crate) fn read(text: &str) -> Book {
         }
     }
     stand_ins::without_siblings(&mut rules);
-    Book::new(rules, others, offers.into_iter().map(|offer| offer.command).collect())
+    let mut book = Book::new(rules, others, offers.into_iter().map(|offer| offer.command).collect());
+    book.unread.extend(outline.1);
+    // Ingest leaves this mark where it shortens what a client recorded.
+    let cut = pattern!(r"(?m)^\[… \d+ bytes cut …\]$").find(text);
+    book.unread.extend(cut.map(|cut| (text[..cut.start()].lines().count() as u64 + 1, CUT)));
+    book
 }
 
 impl Place<'_> {

@@ -8,6 +8,8 @@ use super::sentence::{self, Sentence};
 
 /// Far more than a rule takes. It bounds the work on text that is no prose.
 const MOST_BLOCK_BYTES: usize = 8 << 10;
+const TOO_LONG: &str = "what follows the first 8 KiB of a paragraph, an item or a block of commands was not read";
+const MOST_LEADS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Form {
@@ -38,7 +40,8 @@ impl Block {
     }
 }
 
-pub(super) struct Outline(pub Vec<Block>);
+/// The blocks, and where one was first too long.
+pub(super) struct Outline(pub Vec<Block>, pub Option<(u64, &'static str)>);
 
 impl Outline {
     pub fn of(text: &str) -> Outline {
@@ -55,12 +58,12 @@ impl Outline {
         {
             reader.event(event, range.start);
         }
-        Outline(reader.blocks)
+        Outline(reader.blocks, reader.first_cut.map(|line| (line, TOO_LONG)))
     }
 
     /// What introduces a block, nearest first.
     pub fn leads<'o>(&'o self, block: &'o Block) -> impl Iterator<Item = &'o Block> {
-        std::iter::successors(Some(block), |block| block.lead.map(|lead| &self.0[lead])).skip(1)
+        std::iter::successors(Some(block), |block| block.lead.map(|lead| &self.0[lead])).skip(1).take(MOST_LEADS)
     }
 
     /// The headings above a block, nearest first.
@@ -86,6 +89,9 @@ struct Reader {
     /// In a code block: whether it is for a shell.
     code: Option<bool>,
     is_struck: bool,
+    /// The bytes of the code in the open block's text.
+    bytes: usize,
+    first_cut: Option<u64>,
 }
 
 impl Reader {
@@ -96,6 +102,7 @@ impl Reader {
                 self.add(&text.replace('§', " "), line)
             }
             Event::Code(code) if !self.is_struck => {
+                self.bytes += code.len();
                 self.add(&format!("§{}§", self.spans.len()), line);
                 self.spans.push(code.into_string());
             }
@@ -133,9 +140,11 @@ impl Reader {
     }
 
     fn add(&mut self, text: &str, line: u64) {
-        if self.marked.len() + text.len() <= MOST_BLOCK_BYTES {
+        if self.marked.len() + text.len() <= MOST_BLOCK_BYTES && self.bytes <= MOST_BLOCK_BYTES {
             self.lines.push((self.marked.len(), line));
             self.marked += text;
+        } else if self.code != Some(false) {
+            self.first_cut.get_or_insert(line);
         }
     }
 
@@ -155,6 +164,7 @@ impl Reader {
     fn close(&mut self, form: Form, lead: Option<usize>) -> Option<usize> {
         let (marked, spans, lines) =
             (std::mem::take(&mut self.marked), std::mem::take(&mut self.spans), std::mem::take(&mut self.lines));
+        self.bytes = 0;
         let starts = if form == Form::Heading { vec![0] } else { sentence::starts(&marked) };
         let sentence = |(index, &start): (usize, &usize)| {
             let text = marked[start..starts.get(index + 1).copied().unwrap_or(marked.len())]

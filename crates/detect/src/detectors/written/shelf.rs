@@ -54,10 +54,19 @@ impl Shelf {
         };
         let mut volumes: Vec<Volume> = self.given.iter().map(given).collect();
         for file in record.rule_files.iter().filter(|file| file.kind != RuleFileKind::Protocol) {
+            if let Some(limit) = &file.unread {
+                docket.undecided(&VIOLATED, &format!("{}: {limit}", file.path));
+                continue;
+            }
             match self.book(file) {
                 Ok(book) => volumes.push(Volume { file, book, steps: record.governed_by(file), is_given: false }),
                 Err(error) => docket.undecided(&VIOLATED, &format!("{}:{}: {}", file.path, error.line, error.message)),
             }
+        }
+        for Volume { file, book, .. } in &volumes {
+            book.unread
+                .iter()
+                .for_each(|(line, limit)| docket.undecided(&VIOLATED, &format!("{}:{line}: {limit}", file.path)));
         }
         volumes
     }

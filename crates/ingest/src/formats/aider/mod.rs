@@ -4,6 +4,7 @@ mod edits;
 mod records;
 mod session;
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
@@ -12,7 +13,9 @@ use assize_text::pattern;
 
 use self::records::{Speaker, records};
 use super::{Format, Head, Layout, Member, Shows, StoreFormat, folder_from};
+use crate::documents;
 use crate::draft::Draft;
+use crate::records::MOST_LINE_BYTES;
 use crate::source::Source;
 
 const HISTORY: &str = ".aider.chat.history.md";
@@ -51,18 +54,29 @@ fn list(source: &Source) -> Option<Result<Vec<(Head, Member)>, String>> {
 fn sessions(source: &Source) -> io::Result<Vec<(Head, Member)>> {
     let (mut input, mut number) = source.open(64 << 10)?;
     let (mut found, mut bytes, mut offset, mut first_line) = (Vec::new(), Vec::new(), 0, number);
+    // Of a session that is too large, only the start is held.
+    let (mut left_out, mut twins) = (0, HashMap::new());
     loop {
         let before = bytes.len();
-        let is_over = input.read_until(b'\n', &mut bytes)? == 0;
+        let mut length = input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut bytes)?;
+        if length as u64 == MOST_LINE_BYTES && !bytes.ends_with(b"\n") {
+            length += input.skip_until(b'\n')?;
+        }
+        let is_over = length == 0;
         if is_over || started(&String::from_utf8_lossy(&bytes[before..])).is_some() {
             let text = String::from_utf8_lossy(&bytes[..before]);
-            if let Some(id) = id_of(&text, &found) {
-                let (key, stamp) = (format!("{offset} {first_line}"), Some(short_id(&[&text])));
+            if let Some(id) = id_of(&text, &mut twins) {
+                let grown = if left_out > 0 { left_out.to_string() } else { String::new() };
+                let (key, stamp) = (format!("{offset} {first_line}"), Some(short_id(&[&text]) + &grown));
                 let head = Head { format: &FORMAT, id, parent: None, copies: None };
-                found.push((head, Member { key, size: before as u64, stamp }));
+                found.push((head, Member { key, size: (before + left_out) as u64, stamp }));
             }
             bytes.drain(..before);
-            (offset, first_line) = (offset + before, number);
+            (offset, first_line) = (offset + before + left_out, number);
+            left_out = length - bytes.len();
+        } else {
+            bytes.truncate(if bytes.len() as u64 > MOST_LINE_BYTES { before } else { bytes.len() });
+            left_out += length - (bytes.len() - before);
         }
         if is_over {
             return Ok(found);
@@ -72,20 +86,23 @@ fn sessions(source: &Source) -> io::Result<Vec<(Head, Member)>> {
 }
 
 /// The start time and how the session opens, since scripts start many in one second. `None` while nothing has happened.
-fn id_of(text: &str, earlier: &[(Head, Member)]) -> Option<String> {
+fn id_of(text: &str, earlier: &mut HashMap<String, usize>) -> Option<String> {
     let records = records(text);
     let first =
         records.iter().position(|record| record.by != Speaker::Client || record.text.starts_with("Running "))?;
     let time = text.lines().next().and_then(started).map(|time| time.to_string()).unwrap_or_default();
     let opening = records[..=first].iter().filter_map(|record| record.text.lines().next());
     let id = short_id(&[&time, &assize_secrets::mask(&opening.collect::<String>())]);
-    Some(match earlier.iter().filter(|(head, _)| head.id.starts_with(&id)).count() {
-        0 => id,
-        twins => format!("{id}.{}", twins + 1),
+    Some(match *earlier.entry(id.clone()).and_modify(|twins| *twins += 1).or_insert(1) {
+        1 => id,
+        number => format!("{id}.{number}"),
     })
 }
 
 fn read(source: &Source, member: &Member, draft: &mut Draft) -> Result<(), String> {
+    if member.size > documents::MOST_BYTES {
+        return Err(format!("the session is larger than {} MiB", documents::MOST_BYTES >> 20));
+    }
     let place = member.key.split_once(' ').and_then(|(offset, line)| offset.parse().ok().zip(line.parse().ok()));
     let (offset, first_line) = place.unwrap_or((0, 1));
     let text = slice(source, offset, member.size).map_err(|error| error.to_string())?;

@@ -14,10 +14,13 @@ use crate::formats::{Head, Member};
 use crate::recent::Recent;
 use crate::source::Source;
 use crate::whole::{Fields, Whole};
-use crate::{documents, records};
+use crate::{documents, limits, records};
 
 /// Far above any real sample. A small archive can unpack to more than there is memory.
 const MOST_BYTES: u64 = 512 << 20;
+/// All samples together may have so many bytes, or so many times those of the archive.
+const FREE_BYTES: u64 = 4 << 30;
+const MOST_GROWTH: u64 = 200;
 /// The first is written when the run ends, and the second when it starts.
 const HEADERS: [&str; 2] = ["header.json", "_journal/start.json"];
 
@@ -31,6 +34,8 @@ type Zip = ZipArchive<Box<dyn Bytes>>;
 struct Archive {
     zip: Mutex<Zip>,
     eval: Value,
+    /// How many of its files lie within the limit on all of them.
+    allowed: usize,
 }
 
 impl Archive {
@@ -45,7 +50,15 @@ impl Archive {
             }
         };
         let header = unpack(&mut zip, HEADERS[0]).or_else(|_| unpack(&mut zip, HEADERS[1]))?;
-        Ok(Archive { eval: Fields::of(&header.text).value("eval"), zip: Mutex::new(zip) })
+        let mut room = Some(FREE_BYTES.max(source.size.saturating_mul(MOST_GROWTH)));
+        let count = zip.len();
+        let fits = |&index: &usize| {
+            let size = zip.by_index_raw(index).map_or(0, |file| file.size());
+            room = room.and_then(|room| room.checked_sub(if size < MOST_BYTES { size } else { 0 }));
+            room.is_some()
+        };
+        let allowed = (0..count).take_while(fits).count();
+        Ok(Archive { eval: Fields::of(&header.text).value("eval"), zip: Mutex::new(zip), allowed })
     }
 }
 
@@ -53,9 +66,11 @@ fn unpack(zip: &mut Zip, name: &str) -> Result<Whole, String> {
     let failed = |error: &dyn std::fmt::Display| format!("cannot unpack {}: {error}", assize_secrets::mask(name));
     let mut bytes = Vec::new();
     let file = zip.by_name(name).map_err(|error| failed(&error))?;
-    if file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(|error| failed(&error))? as u64 == MOST_BYTES {
+    // The zip crate holds a file to the size that it gives.
+    if file.size() >= MOST_BYTES {
         return Err(failed(&format!("it is larger than {} MiB", MOST_BYTES >> 20)));
     }
+    file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(|error| failed(&error))?;
     Ok(Whole::new(records::without_lone_surrogates(&String::from_utf8_lossy(&bytes)).into_owned(), 1))
 }
 
@@ -87,7 +102,15 @@ pub(super) fn list(source: &Source) -> Option<Result<Vec<(Head, Member)>, String
 pub(super) fn read(source: &Source, member: &Member, draft: &mut Draft) -> Result<(), String> {
     let archive = ARCHIVES.get(source, Archive::of)?;
     let name = format!("samples/{}.json", member.key);
-    let sample = unpack(&mut archive.zip.lock().unwrap_or_else(PoisonError::into_inner), &name)?;
+    let mut zip = archive.zip.lock().unwrap_or_else(PoisonError::into_inner);
+    if zip.index_for_name(&name).is_some_and(|index| index >= archive.allowed) {
+        return Err(format!("the archive grows over {MOST_GROWTH} times, to over {} GiB", FREE_BYTES >> 30));
+    }
+    let mut sample = unpack(&mut zip, &name)?;
+    drop(zip);
+    if let Some(left_out) = limits::prune(&mut sample.text)? {
+        draft.gap(left_out, None);
+    }
     if let Some(fault) = sample.records().into_iter().find_map(|record| record.fault) {
         return Err(format!("{}: {fault}", assize_secrets::mask(&name)));
     }

@@ -80,5 +80,8 @@ fn unpacked(row: Vec<u8>) -> Result<Vec<u8>, String> {
     }
     let mut bytes = Vec::new();
     let read = zstd::Decoder::new(&row[..]).and_then(|entry| entry.take(MOST_ENTRY_BYTES).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| format!("a compressed entry is damaged: {error}"))
+    match read.map_err(|error| format!("a compressed entry is damaged: {error}"))? as u64 {
+        MOST_ENTRY_BYTES => Err(format!("the entry is longer than {} MiB", MOST_ENTRY_BYTES >> 20)),
+        _ => Ok(bytes),
+    }
 }
