@@ -1,4 +1,4 @@
-.PHONY: build install example test lint lint-python real-model schemas bench
+.PHONY: build install example test lint lint-python real-model schemas bench fuzz
 
 # Where `make example` keeps its audits, away from your own.
 EXAMPLE_HOME := target/example-home
@@ -40,3 +40,7 @@ schemas:
 # make bench [TRANSCRIPTS=DIR] [REPO=DIR]
 bench:
 	TRANSCRIPTS="$(TRANSCRIPTS)" REPO="$(REPO)" cargo bench --locked --bench pipeline
+
+# make fuzz [BUDGET=SECONDS] [TARGETS="readers shell"]. Needs a C++ compiler.
+fuzz:
+	fuzz/run $(or $(BUDGET),600) $(TARGETS)
