@@ -37,9 +37,9 @@ schemas:
 	rm -f schemas/*.json
 	WRITE_SCHEMAS=1 cargo test --workspace --locked the_schemas_are_not_stale
 
-# make bench [TRANSCRIPTS=DIR] [REPO=DIR]
+# make bench [TRANSCRIPTS=DIR] [REPO=DIR] [ONLY="first tenfold many long packs claims"]
 bench:
-	TRANSCRIPTS="$(TRANSCRIPTS)" REPO="$(REPO)" cargo bench --locked --bench pipeline
+	TRANSCRIPTS="$(TRANSCRIPTS)" REPO="$(REPO)" ONLY="$(ONLY)" cargo bench --locked --bench pipeline
 
 # make fuzz [BUDGET=SECONDS] [TARGETS="readers shell"]. Needs a C++ compiler.
 fuzz:

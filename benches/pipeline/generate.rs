@@ -8,6 +8,8 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 const SESSIONS: u64 = 120;
+const FIRST_SECOND: u64 = 1_735_725_600;
+const DAY: u64 = 24 * 60 * 60;
 const WORDS: [&str; 12] =
     ["order", "total", "cart", "price", "token", "retry", "queue", "stock", "limit", "refund", "batch", "cache"];
 
@@ -15,8 +17,7 @@ const WORDS: [&str; 12] =
 pub fn transcripts(folder: &Path) -> anyhow::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     for number in 0..SESSIONS {
-        let file = BufWriter::new(File::create(folder.join(format!("{number}.jsonl")))?);
-        let mut session = Session { file, random: Rng::with_seed(number), number, records: 0 };
+        let mut session = Session::new(&folder.join(format!("{number}.jsonl")), number, number * DAY / 4)?;
         for _ in 0..session.random.usize(2..40) {
             session.episode()?;
         }
@@ -25,14 +26,47 @@ pub fn transcripts(folder: &Path) -> anyhow::Result<PathBuf> {
     Ok(folder.to_owned())
 }
 
-struct Session {
+/// Sessions of one episode each, in 20 folders, spread evenly over some days. Returns the latest.
+pub fn short_sessions(folder: &Path, sessions: u64, days: u64) -> anyhow::Result<Session> {
+    let write = |number: u64| {
+        let folder = folder.join(format!("project-{}", number % 20));
+        fs::create_dir_all(&folder)?;
+        let mut session =
+            Session::new(&folder.join(format!("{number}.jsonl")), number, number * days * DAY / sessions)?;
+        session.grow().map(|()| session)
+    };
+    (0..sessions - 1).try_for_each(|number| write(number).map(drop))?;
+    write(sessions - 1)
+}
+
+pub fn long_session(path: &Path, bytes: u64) -> anyhow::Result<()> {
+    let mut session = Session::new(path, 0, 0)?;
+    while path.metadata()?.len() < bytes {
+        session.grow()?;
+    }
+    Ok(())
+}
+
+pub struct Session {
+    pub path: PathBuf,
     file: BufWriter<File>,
+    start: u64,
     random: Rng,
     number: u64,
     records: u64,
 }
 
 impl Session {
+    fn new(path: &Path, number: u64, seconds_in: u64) -> anyhow::Result<Session> {
+        let (file, random) = (BufWriter::new(File::create(path)?), Rng::with_seed(number));
+        Ok(Session { path: path.to_owned(), file, start: FIRST_SECOND + seconds_in, random, number, records: 0 })
+    }
+
+    pub fn grow(&mut self) -> anyhow::Result<()> {
+        self.episode()?;
+        Ok(self.file.flush()?)
+    }
+
     fn episode(&mut self) -> anyhow::Result<()> {
         let (name, is_red) = (self.word(), self.random.u8(..60) == 0);
         let file = format!("/srv/shop/src/{name}.py");
@@ -64,7 +98,7 @@ impl Session {
     }
 
     fn call(&mut self, tool: &str, input: Value, output: &str, copy: &str) -> anyhow::Result<()> {
-        let id = format!("toolu_{}", self.records);
+        let id = format!("toolu_00{:x}", self.random.u64(..));
         self.record(json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": tool, "input": input}]}}))?;
         for _ in 0..2 {
             self.record(
@@ -77,10 +111,10 @@ impl Session {
 
     fn record(&mut self, mut record: Value) -> anyhow::Result<()> {
         self.records += 1;
-        record["uuid"] = format!("{:036x}", self.random.u128(..)).into();
-        record["sessionId"] = format!("session-{}", self.number).into();
-        record["timestamp"] =
-            format!("2026-03-{:02}T10:{:02}:{:02}Z", 1 + self.number % 28, self.records / 60, self.records % 60).into();
+        let uuid = |high: u32, low: u64| format!("00000000-0000-4000-{:04x}-{:012x}", high >> 16, low >> 16);
+        record["uuid"] = uuid(self.random.u32(..), self.random.u64(..)).into();
+        record["sessionId"] = uuid(0, self.number << 16).into();
+        record["timestamp"] = jiff::Timestamp::from_second((self.start + self.records) as i64)?.to_string().into();
         (record["cwd"], record["gitBranch"], record["version"]) = ("/srv/shop".into(), "main".into(), "2.1.0".into());
         Ok(writeln!(self.file, "{record}")?)
     }

@@ -1,114 +1,94 @@
-//! Times the pipeline beside `jq -c .type`, over the same files. `make bench` runs it.
+//! Times assize beside `jq` and `find`, over the same files. `make bench` runs it.
 
+mod first_run;
 mod generate;
+mod long_session;
+mod many_sessions;
+mod measure;
+mod multiply;
 mod pack;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-use anyhow::{Context, ensure};
-use wait4::Wait4;
+use anyhow::ensure;
 
-const ROUNDS: usize = 5;
-const STAGES: [&str; 4] = ["assize-segment", "assize-detect", "assize-judge", "assize-audit"];
+type Part = fn(&Bench) -> anyhow::Result<()>;
 
-struct Cost {
-    wall: Duration,
-    cpu: Duration,
-    /// The sum of each process's own peak, which is at least their joint peak.
-    memory: u64,
+const PARTS: [(&str, Part); 5] = [
+    ("first", first_run::as_given),
+    ("tenfold", first_run::tenfold),
+    ("many", many_sessions::bench),
+    ("long", long_session::bench),
+    ("packs", pack::bench),
+];
+
+struct Bench {
+    /// Emptied after each part.
+    scratch: PathBuf,
+    transcripts: PathBuf,
+    repo: Option<PathBuf>,
 }
 
 fn main() -> anyhow::Result<()> {
-    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let given = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let folder = given("TRANSCRIPTS").map_or_else(|| generate::transcripts(&scratch.path().join("transcripts")), Ok)?;
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(&folder).sort_by_file_name() {
-        files.extend(
-            Some(entry?.into_path()).filter(|path| path.extension().is_some_and(|extension| extension == "jsonl")),
-        );
+    let top = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let given = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let transcripts = match given("TRANSCRIPTS") {
+        Some(folder) => folder.into(),
+        None => generate::transcripts(&top.path().join("transcripts"))?,
+    };
+    let bench = Bench { scratch: top.path().join("scratch"), transcripts, repo: given("REPO").map(PathBuf::from) };
+    let only = given("ONLY").unwrap_or_default();
+    for name in only.split_whitespace() {
+        ensure!(PARTS.iter().any(|(own, _)| *own == name), "no part is named {name}: {:?}", PARTS.map(|part| part.0));
     }
-    ensure!(!files.is_empty(), "{} holds no .jsonl file", folder.display());
-    let bytes: u64 = files.iter().map(|file| file.metadata().map(|about| about.len())).sum::<io::Result<_>>()?;
-
-    let program = |name: &str| {
-        let mut command = Command::new(Path::new(env!("CARGO_BIN_EXE_assize")).with_file_name(name));
-        command.env("HOME", scratch.path());
-        command
-    };
-    let reading = |name: &str, words: &[&str]| {
-        let mut command = program(name);
-        command.args(words).arg(&folder).args(given("REPO").iter().flat_map(|repo| [Path::new("--repo"), repo]));
-        command
-    };
-    let run = |round: usize| {
-        let mut command = reading("assize", &["run"]);
-        command.arg("--home").arg(scratch.path().join(format!("home-{round}")));
-        vec![command]
-    };
-    let jq = |_| {
-        let mut command = Command::new("jq");
-        command.args(["-c", ".type"]).args(&files);
-        vec![command]
-    };
-    let pipes = |_| std::iter::once(reading("assize-ingest", &[])).chain(STAGES.map(program)).collect();
-
-    let mut out = io::stdout().lock();
-    let cores = std::thread::available_parallelism()?;
-    writeln!(out, "{} files, {} MB, {cores} cores; the median of {ROUNDS} rounds\n", files.len(), bytes / 1_000_000)?;
-    writeln!(out, "{:<32} {:>7} {:>7} {:>9} {:>8}", "", "time", "CPU", "memory", "of jq's")?;
-    let base = median(jq)?;
-    let mut row = |name: &str, cost: &Cost| {
-        let (wall, cpu, ratio) =
-            (cost.wall.as_secs_f64(), cost.cpu.as_secs_f64(), cost.wall.div_duration_f64(base.wall));
-        writeln!(out, "{name:<32} {wall:>5.2} s {cpu:>5.2} s {:>6} MB {ratio:>8.2}", cost.memory / 1_000_000)
-    };
-    row("jq -c .type", &base)?;
-    row("five stages through pipes", &median(pipes)?)?;
-    row("assize run, into an empty home", &median(run)?)?;
-    row("assize run, nothing changed", &median(run)?)?;
-
-    let stream = scratch.path().join("stream.ndjson");
-    let mut export = program("assize");
-    export.arg("export").arg("--home").arg(scratch.path().join("home-0")).stdout(std::fs::File::create(&stream)?);
-    ensure!(export.status()?.success(), "assize export failed");
-    for rules in [10, 1000] {
-        let pack = pack::of(rules, scratch.path())?;
-        let detect = |_| {
-            let mut command = program("assize-detect");
-            command.arg("--rules").arg(&pack).arg(&stream);
-            vec![command]
-        };
-        row(&format!("assize-detect, {rules} pack rules"), &median(detect)?)?;
+    writeln!(io::stdout(), "{} cores", std::thread::available_parallelism()?)?;
+    for (_, part) in PARTS.iter().filter(|(name, _)| only.is_empty() || only.contains(name)) {
+        std::fs::create_dir(&bench.scratch)?;
+        part(&bench)?;
+        std::fs::remove_dir_all(&bench.scratch)?;
     }
     Ok(())
 }
 
-fn median(pipeline: impl Fn(usize) -> Vec<Command>) -> anyhow::Result<Cost> {
-    let mut costs = (0..ROUNDS).map(|round| measure(pipeline(round))).collect::<anyhow::Result<Vec<Cost>>>()?;
-    costs.sort_by_key(|cost| cost.wall);
-    Ok(costs.swap_remove(ROUNDS / 2))
+impl Bench {
+    fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(Path::new(env!("CARGO_BIN_EXE_assize")).with_file_name(name));
+        command.env("HOME", &self.scratch);
+        command
+    }
+
+    /// `assize`, on a home in the scratch folder.
+    fn assize(&self, subcommand: &str, home: &str) -> Command {
+        let mut command = self.program("assize");
+        command.arg(subcommand).arg("--home").arg(self.scratch.join(home));
+        command
+    }
+
+    fn reading(&self, mut command: Command, transcripts: &Path) -> Command {
+        command.arg(transcripts).args(self.repo.iter().flat_map(|repo| [Path::new("--repo"), repo]));
+        command
+    }
+
+    fn run(&self, transcripts: &Path, home: &str) -> Command {
+        self.reading(self.assize("run", home), transcripts)
+    }
+
+    fn sessions_in(&self, home: &str) -> anyhow::Result<u64> {
+        let status = self.assize("status", home).args(["--format", "json"]).output()?;
+        Ok(serde_json::from_slice::<serde_json::Value>(&status.stdout)?["coverage"]["sessions"].as_u64().unwrap_or(0))
+    }
 }
 
-/// Runs the commands joined by pipes.
-fn measure(commands: Vec<Command>) -> anyhow::Result<Cost> {
-    let (start, last) = (Instant::now(), commands.len() - 1);
-    let (mut children, mut input) = (Vec::new(), Stdio::null());
-    for (index, mut command) in commands.into_iter().enumerate() {
-        let name = command.get_program().to_string_lossy().into_owned();
-        command.stdin(input).stdout(if index == last { Stdio::null() } else { Stdio::piped() }).stderr(Stdio::null());
-        let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
-        input = child.stdout.take().map_or_else(Stdio::null, Stdio::from);
-        children.push((name, child));
+/// Each file below a folder, and its size.
+fn files_in(folder: &Path) -> anyhow::Result<Vec<(PathBuf, u64)>> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.push((entry.path().to_owned(), entry.metadata()?.len()));
+        }
     }
-    let (mut cpu, mut memory) = (Duration::ZERO, 0);
-    for (name, child) in children {
-        let used = child.wait4()?;
-        ensure!(used.status.success(), "{name} failed on these files, so its time would mean nothing");
-        (cpu, memory) = (cpu + used.rusage.utime + used.rusage.stime, memory + used.rusage.maxrss);
-    }
-    Ok(Cost { wall: start.elapsed(), cpu, memory })
+    Ok(files)
 }

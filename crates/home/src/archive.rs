@@ -43,7 +43,7 @@ impl Home {
         let path = self.object_path(&object);
         if !path.exists() || self.frame(&object).is_err() {
             let packed = zstd::bulk::compress(frame.as_bytes(), COMPRESSION_LEVEL)?;
-            files::publish(&path, &packed, true).with_context(|| format!("cannot write {}", path.display()))?;
+            files::publish_unsynced(&path, &packed).with_context(|| format!("cannot write {}", path.display()))?;
         }
         let seal = |stage| frame.seal_of(stage).map_or(Ok(Seal::default()), |seal| seal.data::<Seal>());
         let admitted = Admitted {
@@ -58,6 +58,11 @@ impl Home {
             time: Timestamp::now(),
         };
         Ok(Staged { admitted, session, read_after: None })
+    }
+
+    /// The ledger may name them after this, and a sync of their folder.
+    pub(crate) fn make_durable(&self, staged: &[Staged]) -> anyhow::Result<()> {
+        files::sync_all(&staged.iter().map(|one| self.object_path(&one.admitted.object)).collect::<Vec<_>>())
     }
 
     /// A stored frame, checked against its digest and along its chain.

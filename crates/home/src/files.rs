@@ -2,9 +2,13 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::thread;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
+use tempfile::NamedTempFile;
+
+const SYNCING_THREADS: usize = 32;
 
 /// Of an opinion, a question or an audit.
 const MOST_SMALL_BYTES: u64 = 64 << 20;
@@ -32,11 +36,38 @@ pub(crate) fn open_private(path: &Path) -> io::Result<File> {
 
 /// Writes a file under another name, syncs it, and only then gives it its own. The folder is left to be synced.
 pub(crate) fn publish(path: &Path, bytes: &[u8], may_replace: bool) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
+    let file = beside(path, bytes)?;
     file.as_file().sync_all()?;
     if may_replace { file.persist(path) } else { file.persist_noclobber(path) }?;
     Ok(())
+}
+
+/// The same, with the file left for [`sync_all`] too. Until then, a loss of power can leave it short.
+pub(crate) fn publish_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    Ok(beside(path, bytes)?.persist(path).map(drop)?)
+}
+
+fn beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes).map(|()| file)
+}
+
+/// Many at once, so that the file system can serve them with few writes of its journal. One that is gone is passed over.
+pub(crate) fn sync_all(paths: &[PathBuf]) -> anyhow::Result<()> {
+    // Windows syncs only what is open for writing.
+    let sync = |path: &PathBuf| match File::options().read(true).write(cfg!(windows)).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        file => file.and_then(|file| file.sync_all()).with_context(|| format!("cannot write {}", path.display())),
+    };
+    if paths.len() < SYNCING_THREADS / 4 {
+        return paths.iter().try_for_each(sync);
+    }
+    thread::scope(|scope| {
+        let shares = paths.chunks(paths.len().div_ceil(SYNCING_THREADS));
+        let start = |share| thread::Builder::new().spawn_scoped(scope, move || <[_]>::iter(share).try_for_each(sync));
+        let threads: Vec<_> = shares.map(start).collect::<io::Result<_>>()?;
+        threads.into_iter().try_for_each(|own| own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {

@@ -45,6 +45,7 @@ impl Home {
     }
 
     fn writer(&self, staged: Vec<Staged>, may_be_brief: bool) -> anyhow::Result<Writer<'_>> {
+        self.make_durable(&staged)?;
         let mut appender = self.lock()?;
         self.recover_index();
         let catalog = self.catalog();
@@ -157,6 +158,7 @@ impl Writer<'_> {
 
     /// Puts a frame that was judged again in the place of the current frame `object`.
     pub fn replace(&mut self, object: &str, staged: Staged) -> anyhow::Result<()> {
+        self.home.make_durable(std::slice::from_ref(&staged))?;
         let mut slots = self.snapshot.ledger.sessions.values().enumerate();
         let (index, old) = slots.find(|(_, old)| old.object == object).context("the frame is no longer current")?;
         let admitted = Admitted { slot: old.slot.clone(), outlived: old.outlived, ..staged.admitted };
