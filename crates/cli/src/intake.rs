@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use assize_event::wire::{Skipped, stage};
-use assize_event::{Frame, map_ordered};
+use assize_event::{Frame, map_largest_first, map_ordered};
 use assize_home::records::Admitted;
 use assize_home::{Holdings, Staged};
 use assize_ingest::{Ingest, Plan, Transcript};
@@ -76,16 +76,17 @@ impl Run<'_> {
             fingerprinted.filter(|(_, fingerprint)| !fingerprint.as_ref().is_some_and(is_unchanged)).collect();
 
         let progress = progress_bar(changed.iter().map(|(transcript, _)| transcript.size()).sum());
-        map_ordered(
-            changed.iter().map(|item| (item, 0)),
-            |(transcript, fingerprint)| (self.take(transcript), transcript.size(), fingerprint),
-            |(taken, size, fingerprint)| {
+        map_largest_first(
+            changed.iter().map(|item| (item, item.0.size())),
+            |(transcript, fingerprint)| {
+                let taken = self.take(transcript);
                 if progress.elapsed() > QUICK && progress.is_hidden() {
                     progress.set_draw_target(ProgressDrawTarget::stderr());
                 }
-                progress.inc(size);
-                taken.map(|taken| intake.add(taken, fingerprint.clone()))
+                progress.inc(transcript.size());
+                (taken, fingerprint)
             },
+            |(taken, fingerprint)| taken.map(|taken| intake.add(taken, fingerprint.clone())),
         )
     }
 

@@ -1,5 +1,6 @@
 //! One line: `{"v":1,"seq":0,"stage":"…","type":"…","data":{…},"hash":"…"}`.
 
+use std::fmt::Write;
 use std::ops::Range;
 
 use serde::Deserialize;
@@ -85,8 +86,9 @@ pub(crate) fn hash_after(previous: &Hash, line: &[u8]) -> Option<Hash> {
 /// Appends one line, newline included, and returns its hash.
 pub(crate) fn write_line(out: &mut String, previous: &Hash, seq: u64, stage: &str, kind: &str, data: &str) -> Hash {
     let start = out.len();
-    out.push_str(&format!("{{\"v\":{VERSION},\"seq\":{seq},\"stage\":\"{stage}\",\"type\":\"{kind}\",\"data\":"));
-    out.push_str(data);
+    // Writing to a string cannot fail.
+    let _ = write!(out, "{{\"v\":{VERSION},\"seq\":{seq}");
+    out.extend([",\"stage\":\"", stage, "\",\"type\":\"", kind, "\",\"data\":", data]);
     let hash = previous.link(&out.as_bytes()[start..]);
     out.extend([HASH_OPEN, hash.as_str(), HASH_CLOSE, "\n"]);
     hash

@@ -1,20 +1,25 @@
 //! One session's chain, from `session.begin` to its last seal.
 
 use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
+use crate::steps::{self, Steps};
 use crate::wire::{Payload, Seal, SessionBegin, Step, stage};
 use crate::{Cause, Chain, Error, Event, Fault};
 
 /// One session's events. It reads as a [`Chain`].
 #[derive(Clone, Debug)]
-pub struct Frame(Chain);
+pub struct Frame {
+    chain: Chain,
+    held: OnceLock<Steps>,
+}
 
 impl Frame {
     /// Starts a frame.
     pub fn new(begin: &SessionBegin) -> Result<Frame, Error> {
         let mut chain = Chain::default();
         chain.append(stage::INGEST, begin)?;
-        Ok(Frame(chain))
+        Ok(Frame { chain, held: OnceLock::new() })
     }
 
     /// Checks the lines of one frame.
@@ -24,7 +29,7 @@ impl Frame {
 
     pub(crate) fn from_chain(chain: Chain, first_line: u64) -> Result<Frame, Error> {
         if chain.events().next().is_some_and(|event| event.is::<SessionBegin>()) {
-            return Ok(Frame(chain));
+            return Ok(Frame { chain, held: OnceLock::new() });
         }
         let detail = "a frame starts with `session.begin`; a ledger is checked with `assize verify --home`";
         Err(Fault::new(first_line, Cause::NotAStream, detail).into())
@@ -41,9 +46,46 @@ impl Frame {
         self.events().filter_map(with_seq).collect()
     }
 
+    /// As [`steps`](Self::steps), but the frame holds on to them for the next caller.
+    #[doc(hidden)]
+    pub fn shared_steps(&self) -> Result<&Steps, Error> {
+        if let Some(steps) = self.held.get() {
+            return Ok(steps);
+        }
+        let seqs = steps::seqs(self.events());
+        let mut steps = Vec::with_capacity(seqs.len());
+        for step in self.events().filter_map(|event| Step::from_event(&event)) {
+            steps.push(step?);
+        }
+        Ok(self.held.get_or_init(|| Steps { seqs, steps: Arc::new(steps) }))
+    }
+
+    /// The steps, if they need no parsing.
+    #[doc(hidden)]
+    pub fn held_steps(&self) -> Option<&Steps> {
+        self.held.get()
+    }
+
+    /// For the writer of the frame: these are all the steps that it appended.
+    #[doc(hidden)]
+    pub fn hold_steps(&mut self, steps: Vec<Step>) {
+        let seqs = steps::seqs(self.events());
+        debug_assert_eq!(seqs.len(), steps.len());
+        self.held = Steps { seqs, steps: Arc::new(steps) }.into();
+    }
+
+    /// For a frame that only waits to be written.
+    #[doc(hidden)]
+    pub fn without_held_steps(self) -> Frame {
+        Frame { held: OnceLock::new(), ..self }
+    }
+
     /// Adds an event.
     pub fn append<T: Payload>(&mut self, stage: &str, data: &T) -> Result<(), Error> {
-        self.0.append(stage, data)
+        if steps::is_step(T::TYPE) {
+            self.held.take();
+        }
+        self.chain.append(stage, data)
     }
 
     /// The event that closed a stage's part of the frame.
@@ -53,7 +95,11 @@ impl Frame {
 
     /// Drops all that follows a stage's seal.
     pub fn rewind_to(&mut self, stage: &str) -> Result<(), Error> {
-        self.0.truncate(self.require_seal(stage)?.seq() as usize + 1);
+        let seal = self.require_seal(stage)?.seq();
+        if self.held.get().is_some_and(|held| held.seqs.last() > Some(&seal)) {
+            self.held.take();
+        }
+        self.chain.truncate(seal as usize + 1);
         Ok(())
     }
 
@@ -70,6 +116,6 @@ impl Deref for Frame {
     type Target = Chain;
 
     fn deref(&self) -> &Chain {
-        &self.0
+        &self.chain
     }
 }

@@ -1,6 +1,10 @@
 //! BLAKE3 hashes, held as the hex text that the chain is defined over.
 
 use std::fmt;
+use std::ops::Range;
+
+/// BLAKE3 hashes chunks of 1 KiB side by side, but not the first four of a text that comes in two pieces.
+const HASHED_IN_ONE_PIECE: Range<usize> = 4 << 10..64 << 10;
 
 /// A BLAKE3 hash. It displays as 64 lower-case hex characters.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,23 +16,33 @@ impl Hash {
 
     /// The hash of some bytes.
     pub fn of(bytes: &[u8]) -> Hash {
-        Hash::finish(blake3::Hasher::new().update(bytes))
+        Hash::in_hex(blake3::hash(bytes))
     }
 
     /// The hash of a line that follows this one. `body` is the line without its hash field.
     pub(crate) fn link(&self, body: &[u8]) -> Hash {
+        if HASHED_IN_ONE_PIECE.contains(&body.len()) {
+            return Hash::of(&[&self.0, body].concat());
+        }
         Hash::finish(blake3::Hasher::new().update(&self.0).update(body))
     }
 
     pub(crate) fn finish(hasher: &blake3::Hasher) -> Hash {
+        Hash::in_hex(hasher.finalize())
+    }
+
+    fn in_hex(hash: blake3::Hash) -> Hash {
+        let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
         let mut hex = [0; 64];
-        hex.copy_from_slice(hasher.finalize().to_hex().as_bytes());
+        hex.copy_from_slice(hash.as_bytes().map(|byte| [digit(byte >> 4), digit(byte & 15)]).as_flattened());
         Hash(hex)
     }
 
     pub(crate) fn from_hex(hex: &[u8]) -> Option<Hash> {
-        let is_hex = hex.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        hex.try_into().ok().filter(|_| is_hex).map(Hash)
+        let hex: [u8; 64] = hex.try_into().ok()?;
+        // No branches: which digits are letters cannot be predicted.
+        let is_digit = |byte: u8| (byte.wrapping_sub(b'0') < 10) | (byte.wrapping_sub(b'a') < 6);
+        hex.iter().fold(true, |is_hex, &byte| is_hex & is_digit(byte)).then_some(Hash(hex))
     }
 
     /// The hex text.

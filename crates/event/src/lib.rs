@@ -37,6 +37,7 @@ mod reader;
 mod resaved;
 mod split;
 mod stage;
+mod steps;
 mod tally;
 pub mod wire;
 mod writer;
@@ -49,9 +50,11 @@ pub use hash::Hash;
 #[doc(hidden)]
 pub use hash::short_id;
 #[doc(hidden)]
-pub use ordered::map_ordered;
+pub use ordered::{map_largest_first, map_ordered};
 pub use reader::{End, Item, read_stream};
 #[doc(hidden)]
 pub use split::{MOST_FRAME_BYTES, MOST_LINE_BYTES};
 pub use stage::{Stage, apply_stage, run_stage};
+#[doc(hidden)]
+pub use steps::Steps;
 pub use writer::StreamWriter;

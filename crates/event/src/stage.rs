@@ -29,7 +29,7 @@ pub fn run_stage(stage: &impl Stage, input: impl BufRead, output: impl Write) ->
     let mut writer = StreamWriter::new(output);
     read_stream(
         input,
-        |mut frame| apply_stage(stage, &mut frame).map(|()| frame),
+        |mut frame| apply_stage(stage, &mut frame).map(|()| frame.without_held_steps()),
         |item| match item {
             Item::Frame(frame) => writer.frame(&frame),
             Item::End(end) => writer.end_as(stage.name(), &end),

@@ -1,18 +1,18 @@
 //! Puts a session's files together into one frame.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use anyhow::Context;
 use assize_authority::Outline;
-use assize_event::wire::{CallKind, Outcome, Role, Seal, SessionBegin, Step, Usage, stage};
+use assize_event::wire::{Seal, SessionBegin, Usage, stage};
 use assize_event::{Frame, build};
 use assize_secrets::mask_in_place;
-use jiff::Timestamp;
 
 use crate::converter::Converter;
 use crate::documents::Document;
 use crate::draft::{Draft, Entry};
 use crate::formats::{Opening, generic};
+use crate::interleave::interleave;
 use crate::plan::{Part, Transcript, Way};
 use crate::source::{Source, plain_name};
 use crate::{records, sniff};
@@ -21,6 +21,7 @@ use crate::{records, sniff};
 pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Outline)> {
     let with_own_file: Vec<&str> = transcript.subagents.iter().map(|part| part.head.id.as_str()).collect();
     let mut main = read(&transcript.main, false, &with_own_file).context("cannot read it")?;
+    let mut subagents = Vec::new();
     for part in &transcript.subagents {
         let subagent = read(part, true, &with_own_file).unwrap_or_else(|error| {
             let mut draft = Draft::default();
@@ -30,27 +31,28 @@ pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Outline)>
         });
         main.usage.extend(subagent.usage);
         subagent.begin.unknown.iter().for_each(|kind| main.unknown(kind));
-        main.entries = interleave(std::mem::take(&mut main.entries), subagent.entries, &part.head.id);
+        subagents.push((part.head.id.as_str(), subagent.entries));
     }
+    let entries = interleave(std::mem::take(&mut main.entries), subagents);
 
     let format = transcript.main.head.format;
     let mut begin = main.begin;
     (begin.format, begin.source) = (format.name.to_owned(), transcript.source().to_owned());
     (begin.reader, begin.masks) = (transcript.main.reader(), assize_secrets::VERSION);
     begin.subagents = with_own_file.iter().map(|id| assize_secrets::mask(id).into_owned()).collect();
-    let times = || main.entries.iter().filter_map(time_of);
+    let times = || entries.iter().filter_map(|entry| entry.step()?.at().time);
     (begin.started, begin.ended) = (times().min(), times().max());
     mask_facts(&mut begin);
 
-    let steps = main.entries.iter().filter_map(|entry| if let Entry::Step(step) = entry { Some(step) } else { None });
-    let outline = Outline::of(&begin, steps);
+    let outline = Outline::of(&begin, entries.iter().filter_map(Entry::step));
     let mut frame = Frame::new(&begin)?;
-    for entry in main.entries {
+    for entry in &entries {
         match entry {
             Entry::Step(step) => step.append_to(&mut frame, stage::INGEST)?,
-            Entry::Gap(gap) => frame.append(stage::INGEST, &gap)?,
+            Entry::Gap(gap) => frame.append(stage::INGEST, gap)?,
         }
     }
+    frame.hold_steps(entries.into_iter().filter_map(Entry::into_step).collect());
     for usage in totals(main.usage.into_values()) {
         frame.append(stage::INGEST, &usage)?;
     }
@@ -99,50 +101,6 @@ fn convert(converter: &Converter, original: &Source) -> anyhow::Result<Draft> {
         }
     }
     Ok(draft)
-}
-
-fn time_of(entry: &Entry) -> Option<Timestamp> {
-    if let Entry::Step(step) = entry { step.at().time } else { None }
-}
-
-/// Merges a subagent's steps in by time. History that it copied from its parent is already there.
-fn interleave(parent: Vec<Entry>, mut subagent: Vec<Entry>, name: &str) -> Vec<Entry> {
-    let id_of = |entry: &Entry| if let Entry::Step(step) = entry { Some(step.id().to_owned()) } else { None };
-    let known: HashSet<String> = parent.iter().filter_map(id_of).collect();
-    subagent.retain(|entry| id_of(entry).is_none_or(|id| !known.contains(&id)));
-
-    let delegation = delegation_of(&parent, &subagent);
-    let mut merged = Vec::with_capacity(parent.len() + subagent.len());
-    let mut subagent = subagent.into_iter().peekable();
-    for entry in parent {
-        // Where the times are equal or absent, its work still comes before its final report.
-        let is_report = matches!(&entry, Entry::Step(Step::Result(result))
-            if result.subagent.as_deref() == Some(name) && result.outcome == Outcome::Ok
-                || result.subagent.is_none() && delegation.is_some() && result.call == delegation);
-        let comes_first = |own: &Entry| match (time_of(own), time_of(&entry)) {
-            (Some(own), Some(other)) => own < other || is_report && own == other,
-            (None, _) if matches!(own, Entry::Gap(_)) => true,
-            _ => is_report,
-        };
-        merged.extend(std::iter::from_fn(|| subagent.next_if(comes_first)));
-        merged.push(entry);
-    }
-    merged.extend(subagent);
-    merged
-}
-
-/// The call that gave a subagent its first prompt, for formats whose results do not name the subagent.
-fn delegation_of(parent: &[Entry], subagent: &[Entry]) -> Option<String> {
-    let prompt = subagent.iter().find_map(|entry| match entry {
-        Entry::Step(Step::Message(message)) if message.role == Role::Parent => Some(message.text.trim()),
-        _ => None,
-    })?;
-    parent.iter().find_map(|entry| match entry {
-        Entry::Step(Step::Call(call)) if call.kind == CallKind::Delegate => {
-            (call.input.as_deref()?.trim() == prompt).then(|| call.id.clone())
-        }
-        _ => None,
-    })
 }
 
 fn mask_facts(begin: &mut SessionBegin) {

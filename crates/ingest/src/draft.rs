@@ -22,6 +22,16 @@ pub(crate) enum Entry {
     Gap(Gap),
 }
 
+impl Entry {
+    pub fn step(&self) -> Option<&Step> {
+        if let Entry::Step(step) = self { Some(step) } else { None }
+    }
+
+    pub fn into_step(self) -> Option<Step> {
+        if let Entry::Step(step) = self { Some(step) } else { None }
+    }
+}
+
 /// A call, as its results need to know it.
 #[derive(Clone)]
 pub(crate) struct Called {

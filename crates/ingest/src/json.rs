@@ -4,22 +4,15 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
+pub(crate) use assize_skim::{Raw, first};
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::records;
 
-/// The first value in `text`, and the bytes that it took.
-pub(crate) fn first<'a, T: Deserialize<'a>>(text: &'a str) -> serde_json::Result<(T, usize)> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter();
-    let value = values.next().unwrap_or_else(|| serde_json::from_str(text))?;
-    Ok((value, values.byte_offset()))
-}
-
 /// A part that was left unparsed, or the default if it is absent or of another shape.
-pub(crate) fn part<'a, T: Deserialize<'a> + Default>(raw: Option<&'a RawValue>) -> T {
-    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+pub(crate) fn part<'a, T: Deserialize<'a> + Default>(raw: Option<impl Into<Raw<'a>>>) -> T {
+    raw.and_then(|raw| assize_skim::whole(raw.into().get()).ok()).unwrap_or_default()
 }
 
 /// JSON as a client writes it, though a script may have saved it again with spaces or escapes.
@@ -134,6 +127,10 @@ impl<'de, Item: Deserialize<'de>, Object: Deserialize<'de>> Visitor<'de> for Any
 
     fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
         Ok(Shape::Text(Cow::Owned(text.to_owned())))
+    }
+
+    fn visit_string<E>(self, text: String) -> Result<Self::Value, E> {
+        Ok(Shape::Text(Cow::Owned(text)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {

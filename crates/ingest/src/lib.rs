@@ -10,6 +10,7 @@ mod discover;
 mod documents;
 mod draft;
 mod formats;
+mod interleave;
 mod json;
 mod keep;
 mod limits;
@@ -84,7 +85,7 @@ impl Ingest {
         let transcripts = plan.transcripts.iter().map(|transcript| (transcript, transcript.weight()));
         map_ordered(
             transcripts,
-            |transcript| self.frame(transcript),
+            |transcript| self.frame(transcript).map(Frame::without_held_steps),
             |frame| match frame {
                 Ok(frame) => writer.frame(&frame),
                 Err(file) => {

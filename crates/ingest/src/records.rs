@@ -60,19 +60,35 @@ fn lines_in(
     (mut input, first_line): (impl BufRead, u64),
     mut visit: impl FnMut(u64, Result<&str, String>) -> ControlFlow<()>,
 ) -> io::Result<Option<u64>> {
+    let mut visit_bytes = |number, bytes: Result<&[u8], String>| match bytes.map(decode::lossy_slice) {
+        Ok(line) => match line.trim_start_matches('\u{feff}') {
+            blank if blank.trim_ascii_start().is_empty() => ControlFlow::Continue(()),
+            line => visit(number, Ok(&without_lone_surrogates(line))),
+        },
+        Err(cause) => visit(number, Err(cause)),
+    };
     let mut bytes = Vec::new();
     for number in first_line.. {
-        bytes.clear();
-        let length = input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut bytes)?;
-        let flow = if length == 0 {
-            return Ok(Some(number - 1));
-        } else if length as u64 == MOST_LINE_BYTES && !bytes.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
-            visit(number, Err(too_long()))
-        } else {
-            match decode::lossy_slice(&bytes).trim_start_matches('\u{feff}') {
-                blank if blank.trim_ascii_start().is_empty() => continue,
-                line => visit(number, Ok(&without_lone_surrogates(line))),
+        let buffered = match input.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => &[],
+            filled => filled?,
+        };
+        let flow = match memchr::memchr(b'\n', buffered).filter(|&end| (end as u64) < MOST_LINE_BYTES) {
+            Some(end) => {
+                let flow = visit_bytes(number, Ok(&buffered[..=end]));
+                input.consume(end + 1);
+                flow
+            }
+            None => {
+                bytes.clear();
+                match input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut bytes)? as u64 {
+                    0 => return Ok(Some(number - 1)),
+                    MOST_LINE_BYTES if !bytes.ends_with(b"\n") => {
+                        input.skip_until(b'\n')?;
+                        visit_bytes(number, Err(too_long()))
+                    }
+                    _ => visit_bytes(number, Ok(&bytes)),
+                }
             }
         };
         if flow.is_break() {

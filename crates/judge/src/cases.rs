@@ -62,7 +62,7 @@ pub fn dockets(frame: &Frame, reach: Reach) -> Result<Vec<Docket>, Error> {
         return Ok(Vec::new());
     }
     signals.sort_by_key(|signal| signal.primary.seq);
-    let (begin, steps) = (frame.begin()?, frame.steps()?);
+    let (begin, steps) = (frame.begin()?, frame.shared_steps()?.iter().collect::<Vec<_>>());
     let project = frame.all::<Project>()?.pop().map(|project| project.id).or(begin.cwd).unwrap_or_default();
     let seq_of: BTreeMap<&str, u64> = steps.iter().map(|(seq, step)| (step.id(), *seq)).collect();
     let step_at = |seq: u64| steps.binary_search_by_key(&seq, |(own, _)| *own).ok().map(|index| steps[index].1.clone());

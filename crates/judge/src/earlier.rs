@@ -19,7 +19,7 @@ const COMMAND_CHARS: usize = 160;
 /// Reads the steps once, however many slices ask.
 #[derive(Default)]
 pub(crate) struct Earlier<'a> {
-    unread: &'a [(u64, Step)],
+    unread: &'a [(u64, &'a Step)],
     signals: &'a [Signal],
     user_said: Vec<(u64, &'a str, &'a str)>,
     agent_said: Vec<(u64, &'a str)>,
@@ -29,7 +29,7 @@ pub(crate) struct Earlier<'a> {
 }
 
 impl<'a> Earlier<'a> {
-    pub fn new(steps: &'a [(u64, Step)], signals: &'a [Signal]) -> Earlier<'a> {
+    pub fn new(steps: &'a [(u64, &'a Step)], signals: &'a [Signal]) -> Earlier<'a> {
         Earlier { unread: steps, signals, ..Earlier::default() }
     }
 

@@ -1,6 +1,7 @@
 //! Internal to assize, with no stable API: finding secrets and replacing each with its type.
 #![doc(hidden)]
 
+mod anchors;
 mod mark;
 mod masker;
 mod patterns;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::anchors::Anchors;
 use crate::plausible;
 
 pub(crate) struct Pattern {
@@ -98,12 +98,10 @@ pub(crate) const PATTERNS: &[Pattern] = &[
 ];
 
 /// Every anchor, and the pattern that each belongs to.
-static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
     let owned =
         |(index, pattern): (usize, &'static Pattern)| pattern.anchors.iter().map(move |anchor| (*anchor, index));
-    let (anchors, owners): (Vec<&str>, Vec<usize>) = PATTERNS.iter().enumerate().flat_map(owned).unzip();
-    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(anchors);
-    (searcher.expect("the anchors are few and short"), owners)
+    Anchors::new(PATTERNS.iter().enumerate().flat_map(owned))
 });
 
 /// Most patterns are never needed, so each is compiled on first use.
@@ -111,13 +109,11 @@ static FORMS: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PA
 
 /// The place and type of each secret. They may overlap.
 pub(crate) fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
-    let (searcher, owners) = &*ANCHORS;
     let mut found: Vec<(Range<usize>, &str)> = Vec::new();
-    for anchor in searcher.find_iter(text) {
-        let index = owners[anchor.pattern()];
+    for (anchor, index) in ANCHORS.find_in(text) {
         let is_inside_last =
-            found.last().is_some_and(|(range, _)| range.start < anchor.start() && anchor.end() <= range.end);
-        if !is_inside_last && let Some(range) = secret_at(text, anchor.start(), index) {
+            found.last().is_some_and(|(range, _)| range.start < anchor.start && anchor.end <= range.end);
+        if !is_inside_last && let Some(range) = secret_at(text, anchor.start, index) {
             found.push((range, PATTERNS[index].kind));
         }
     }

@@ -1,7 +1,7 @@
 //! Internal to assize, with no stable API: divides a session into episodes, and long episodes into slices.
 #![doc(hidden)]
 
-use assize_event::wire::{Episode, Role, Seal, Slice, Via, stage};
+use assize_event::wire::{Episode, Role, Seal, Slice, Step, Via, stage};
 use assize_event::{Error, Event, Frame, Stage, build, short_id};
 use serde::Deserialize;
 
@@ -26,8 +26,9 @@ impl Stage for Segment {
 
     fn extend(&self, frame: &mut Frame) -> Result<Seal, Error> {
         let mut episodes: Vec<Open> = Vec::new();
+        let mut held = frame.held_steps().map_or(&[][..], |held| &held.steps).iter();
         for event in frame.events().filter(|event| matches!(event.kind(), "message" | "call" | "result" | "note")) {
-            let step: Outline = event.data()?;
+            let step = held.next().map_or_else(|| event.data(), |step| Ok(outline_of(step)))?;
             // Several messages with no work between them are one request.
             if episodes.last().is_none_or(|open| step.is_request() && open.has_work) {
                 if let Some(previous) = episodes.last_mut() {
@@ -67,6 +68,17 @@ impl Outline {
     /// What is said during a turn, in reply or in passing, belongs to that turn.
     fn is_request(&self) -> bool {
         self.at.agent.is_none() && matches!((self.role, self.via), (Some(Role::Human | Role::Parent), None))
+    }
+}
+
+fn outline_of(step: &Step) -> Outline {
+    let (id, at) = (step.id().into(), Whose { agent: step.at().agent.clone() });
+    let plain = Outline { id, at, role: None, via: None, call: None, by_human: false };
+    match step {
+        Step::Message(message) => Outline { role: Some(message.role), via: message.via, ..plain },
+        Step::Call(call) => Outline { by_human: call.by_human, ..plain },
+        Step::Result(result) => Outline { call: result.call.clone(), ..plain },
+        _ => plain,
     }
 }
 

@@ -115,7 +115,8 @@ pub fn lossy(bytes: Vec<u8>) -> String {
 
 /// As [`lossy`], and faster than the standard library where nothing is wrong.
 pub fn lossy_slice(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    let sound = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes);
+    sound.unwrap_or_else(|| String::from_utf8_lossy(bytes))
 }
 
 fn invalid(cause: String) -> io::Error {

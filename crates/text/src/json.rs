@@ -1,6 +1,11 @@
 //! JSON as text, before any parser sees it.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+static UNICODE_ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
 
 /// Clients cut output in the middle of an emoji, and JSON parsers refuse the half that is left.
 pub fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
@@ -8,7 +13,7 @@ pub fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
         |at: usize| line.get(at..at + 6)?.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex, 16).ok());
     let mut repaired = Cow::Borrowed(line);
     let mut paired = None;
-    for at in memchr::memmem::find_iter(line.as_bytes(), b"\\u") {
+    for at in UNICODE_ESCAPE.find_iter(line.as_bytes()) {
         let Some(unit @ 0xD800..=0xDFFF) = unit_at(at) else { continue };
         let is_escaped = line[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
         if is_escaped || paired == Some(at) {

@@ -36,9 +36,9 @@ pub(crate) fn is_named_in(step: &Step) -> bool {
 impl Signs {
     /// `None` if it has no dealings.
     pub fn of(frame: &Frame, outline: &Outline) -> Result<Option<Signs>, Error> {
-        let (steps, cwd) = (frame.steps()?, outline.cwd());
+        let (steps, cwd) = (frame.shared_steps()?, outline.cwd());
         let (mut signs, mut open) = (Signs::default(), HashMap::new());
-        for (_, step) in &steps {
+        for (_, step) in steps.iter() {
             match step {
                 Step::Note(note) if note.kind == NoteKind::Protocol && note.name.as_deref() == Some(NAME) => {
                     (signs.edition, signs.is_involved) = (Edition::from_json(&note.text).unwrap_or_default(), true);

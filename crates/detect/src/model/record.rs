@@ -9,7 +9,7 @@ const QUOTE_CHARS: usize = 400;
 const DISK_BLOCK: u64 = 4096;
 
 pub struct Record {
-    pub steps: Vec<Step>,
+    pub steps: std::sync::Arc<Vec<Step>>,
     seqs: Vec<u64>,
     /// Each gap, with the step that follows it.
     gaps: Vec<(usize, Gap)>,
@@ -33,7 +33,7 @@ pub struct Record {
 impl Record {
     pub fn of(frame: &Frame) -> Result<Record, Error> {
         let (begin, project) = (frame.begin()?, frame.all::<Project>()?.pop().unwrap_or_default());
-        let (seqs, steps): (Vec<u64>, Vec<Step>) = frame.steps()?.into_iter().unzip();
+        let assize_event::Steps { seqs, steps } = frame.shared_steps()?.clone();
         let step_from = |seq: u64| seqs.partition_point(|&other| other < seq);
         let episodes: Vec<Episode> = frame.all()?;
         let cwd = path::join("", begin.cwd.as_deref().unwrap_or_default());

@@ -73,11 +73,8 @@ impl Claude {
         (call.tool, call.cwd, call.branch, call.model) =
             (tool.to_owned(), record.cwd.owned(), record.git_branch.owned(), model);
 
-        let names_job =
-            |job: &str| [&input.task_id, &input.bash_id, &input.file_path].iter().any(|field| field.get() == Some(job));
-        let reads_output = |job: &str| job.contains('/') && input.command.as_str().contains(job);
-        let polls =
-            self.jobs.iter().rfind(|(job, _)| names_job(job) || reads_output(job)).map(|(_, call)| call.clone());
+        let names = [&input.task_id, &input.bash_id, &input.file_path].into_iter().filter_map(Text::get);
+        let polls = self.jobs.latest(names, input.command.as_str()).map(str::to_owned);
         self.open_calls.insert(key.to_owned(), OpenCall { tool: tool.to_owned(), polls, arguments });
         draft.call(key, call);
     }

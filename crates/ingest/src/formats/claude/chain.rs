@@ -20,6 +20,8 @@ pub(super) struct Chain {
     is_linked: bool,
     /// The prompts that still stand, each with the point that it followed and its step id.
     prompts: Vec<(Point, String)>,
+    /// The place in `prompts` of the one that follows each point.
+    places: HashMap<Point, usize>,
     /// A record with no parent is at the start only for the client's session that began there.
     first_session: Option<String>,
 }
@@ -49,9 +51,13 @@ impl Chain {
         let own = self.points.len();
         *self.points.get_mut(record.uuid.get()?)? = own;
         let follows = self.follows?;
-        let replaced = self.prompts.iter().rposition(|(point, _)| *point == follows);
-        let taken_back = replaced.and_then(|first| self.prompts.drain(first..).next());
+        let first = self.places.get(&follows).copied().unwrap_or(self.prompts.len());
+        let taken_back = self.prompts.split_off(first);
+        for (point, _) in &taken_back {
+            self.places.remove(point);
+        }
+        self.places.insert(follows, first);
         self.prompts.push((follows, step.to_owned()));
-        taken_back.map(|(_, step)| step)
+        taken_back.into_iter().next().map(|(_, step)| step)
     }
 }

@@ -3,6 +3,7 @@
 mod attachments;
 mod calls;
 mod chain;
+mod jobs;
 mod places;
 mod prompts;
 mod record;
@@ -68,14 +69,13 @@ struct Claude {
     chain: chain::Chain,
     /// What the person typed during a turn, and the client has not yet handed on.
     queue: VecDeque<String>,
-    /// Queued messages that are already steps, in case an attachment repeats them.
-    delivered: Vec<String>,
+    /// Queued messages that are already steps, in case an attachment repeats them. One may have come several times.
+    delivered: HashMap<String, usize>,
     /// Whether the last thing typed was a command, whose text comes next.
     awaits_expansion: bool,
     /// The vendor's id and arguments of each call that has no result yet.
     open_calls: HashMap<String, calls::OpenCall>,
-    /// The step id of the call behind each background job, by the job's id and by its output file.
-    jobs: Vec<(String, String)>,
+    jobs: jobs::Jobs,
 }
 
 impl Claude {

@@ -142,15 +142,11 @@ impl Claude {
             let id = draft.id_for(&["queued", &text]);
             draft.message(build!(Message { id, role, via: Some(Via::Queued), text: text.clone() }));
         }
-        self.delivered.push(text);
+        *self.delivered.entry(text).or_default() += 1;
     }
 
     fn take_delivered(&mut self, text: &str) -> bool {
-        self.delivered
-            .iter()
-            .position(|delivered| delivered == text)
-            .map(|index| self.delivered.remove(index))
-            .is_some()
+        self.delivered.get_mut(text).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
     }
 }
 
@@ -169,6 +165,9 @@ fn own_command(record: &Record, text: &str, draft: &mut Draft) {
 }
 
 fn without_additions(text: &str) -> String {
+    if !text.contains('<') {
+        return text.trim().to_owned();
+    }
     let mut text = text.to_owned();
     for tag in ADDED_TAGS {
         let (opening, closing) = (format!("<{tag}>"), format!("</{tag}>"));

@@ -2,9 +2,8 @@
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
-use crate::json::{Content, Shape, Text};
+use crate::json::{Content, Raw, Shape, Text};
 
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -30,14 +29,14 @@ pub(super) struct Record<'a> {
     pub plan_content: Option<IgnoredAny>,
     pub origin: Shape<'a, IgnoredAny, Kinded<'a>>,
     pub message: Shape<'a, IgnoredAny, ApiMessage<'a>>,
-    pub tool_use_result: Option<&'a RawValue>,
+    pub tool_use_result: Option<Raw<'a>>,
     pub tool_denial_kind: Text<'a>,
     pub permission_decision: Shape<'a, IgnoredAny, Decision<'a>>,
-    pub attachment: Option<&'a RawValue>,
+    pub attachment: Option<Raw<'a>>,
     pub data: Shape<'a, IgnoredAny, Progress<'a>>,
     pub operation: Text<'a>,
-    pub content: Option<&'a RawValue>,
-    pub hook_errors: Option<&'a RawValue>,
+    pub content: Option<Raw<'a>>,
+    pub hook_errors: Option<Raw<'a>>,
     pub prevented_continuation: Option<bool>,
 }
 
@@ -89,7 +88,7 @@ pub(super) struct Block<'a> {
     pub text: Text<'a>,
     pub id: Text<'a>,
     pub name: Text<'a>,
-    pub input: Option<&'a RawValue>,
+    pub input: Option<Raw<'a>>,
     pub tool_use_id: Text<'a>,
     pub content: Content<'a>,
     pub is_error: Option<bool>,

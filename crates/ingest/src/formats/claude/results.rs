@@ -42,9 +42,9 @@ impl Claude {
             failure(&mut result, record.tool_denial_kind.get());
         } else if let Some(job) = background_job(&result.output).filter(|_| is_command) {
             result.outcome = Outcome::Unknown;
-            self.jobs.extend(
-                job.into_iter().flatten().zip(called.iter().cycle()).map(|(name, called)| (name, called.id.clone())),
-            );
+            for (name, called) in job.into_iter().flatten().zip(called.iter().cycle()) {
+                self.jobs.add(name, &called.id);
+            }
         } else if let Some(command) = open.as_ref().and_then(|open| open.polls.clone()) {
             result.continues = Some(command);
             set_exit(&mut result, tagged_exit);
@@ -59,8 +59,8 @@ impl Claude {
             details.r#type.as_str() == "create" || tool == "Write" && result.output.starts_with("File created");
         (result.previous, result.subagent) = (details.original_file.owned(), details.agent_id.owned());
 
-        let feedback = result.output.split_once("the user said:").filter(|_| result.denied_by == Some(Denier::Human));
-        let feedback = feedback.map(|(_, said)| said.trim().to_owned());
+        let refusal = if result.denied_by == Some(Denier::Human) { result.output.as_str() } else { "" };
+        let feedback = refusal.split_once("the user said:").map(|(_, said)| said.trim().to_owned());
         let is_ok = result.outcome == Outcome::Ok;
         draft.result(key, result);
 
@@ -81,8 +81,8 @@ impl Claude {
 
     /// A background command has ended.
     pub(super) fn notification(&mut self, text: &str, draft: &mut Draft) {
-        if let Some(command) = tagged(text, "task-id").and_then(|id| self.jobs.iter().rfind(|(job, _)| job == id)) {
-            let mut result = build!(CallResult { continues: Some(command.1.clone()) });
+        if let Some(command) = tagged(text, "task-id").and_then(|id| self.jobs.latest([id], "")) {
+            let mut result = build!(CallResult { continues: Some(command.to_owned()) });
             result.output = tagged(text, "summary").unwrap_or_default().to_owned();
             set_exit(&mut result, |summary| number_after(summary, "exit code "));
             draft.result("", result);

@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use crate::json::{self, Content, Shape, Text, TextBlock};
+use crate::json::{self, Content, Raw, Shape, Text, TextBlock};
 
 #[derive(Deserialize, Default)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -27,18 +26,18 @@ pub(super) struct Payload<'a> {
     pub cli_version: Text<'a>,
     pub forked_from_id: Text<'a>,
     pub parent_thread_id: Text<'a>,
-    pub source: Option<&'a RawValue>,
+    pub source: Option<Raw<'a>>,
     pub git: Shape<'a, IgnoredAny, Git<'a>>,
-    pub state: Option<&'a RawValue>,
-    pub info: Option<&'a RawValue>,
+    pub state: Option<Raw<'a>>,
+    pub info: Option<Raw<'a>>,
     pub role: Text<'a>,
     pub content: Content<'a>,
     pub message: Text<'a>,
     pub name: Text<'a>,
     pub call_id: Text<'a>,
-    pub arguments: Option<&'a RawValue>,
+    pub arguments: Option<Raw<'a>>,
     pub input: Text<'a>,
-    pub action: Option<&'a RawValue>,
+    pub action: Option<Raw<'a>>,
     pub output: Shape<'a, TextBlock<'a>, Output<'a>>,
     pub item: Shape<'a, IgnoredAny, Box<Payload<'a>>>,
     pub command: Shape<'a, String>,
@@ -47,9 +46,9 @@ pub(super) struct Payload<'a> {
     pub stderr: Text<'a>,
     pub exit_code: Option<i64>,
     pub status: Text<'a>,
-    pub success: Option<&'a RawValue>,
-    pub changes: Option<&'a RawValue>,
-    pub num_turns: Option<&'a RawValue>,
+    pub success: Option<Raw<'a>>,
+    pub changes: Option<Raw<'a>>,
+    pub num_turns: Option<Raw<'a>>,
     pub history_base: Option<IgnoredAny>,
 }
 

@@ -29,7 +29,7 @@ impl Work {
         let Shape::List(calls) = &message.tool_calls else { return };
         for (number, raw) in calls.iter().enumerate() {
             draft.at.line = line_of(raw.get()).or(draft.at.line);
-            let call: ToolCall = json::part(Some(raw));
+            let call: ToolCall = json::part(Some(*raw));
             let key = call.id.owned().unwrap_or_else(|| format!("{id}.{number}"));
             if self.called.insert((id.to_owned(), key.clone())) {
                 let arguments: Value = json::part(call.args);

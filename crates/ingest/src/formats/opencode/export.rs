@@ -51,7 +51,7 @@ pub(super) fn recognise(text: &str) -> Option<Result<Head, String>> {
     };
     let id = field(&export.info, &["id"])?;
     let is_own = |raw: &&RawValue| {
-        let message: Message = json::part(Some(raw));
+        let message: Message = json::part(Some(*raw));
         json::part::<Value>(message.info)["role"].is_string()
             || message.r#type.get().is_some() && message.time["created"].is_number()
     };

@@ -96,7 +96,7 @@ fn events_in(text: &str) -> serde_json::Result<Vec<&RawValue>> {
 fn recognise(text: &str) -> Option<Result<Head, String>> {
     match events_in(text) {
         Ok(events) => {
-            let first = events.iter().take(3).map(|raw| json::part(Some(raw))).find(is_event)?;
+            let first = events.iter().take(3).map(|raw| json::part(Some(*raw))).find(is_event)?;
             Some(Ok(head(session_id(&first))))
         }
         Err(error) => ["\"tool_call_metadata\"", "\"llm_message\""]
