@@ -32,6 +32,7 @@ mod limits;
 mod opencode;
 mod openhands;
 mod opinions;
+mod overlap;
 mod packs;
 mod panel;
 mod patterns;

@@ -69,6 +69,11 @@ fn every_event_fits_its_schema() {
         .ok();
     machine.shell("assize publish out --enable && assize publish").ok();
 
+    let claim = "assize overlap claim --project shop --as a --op WRITE --target shop/Makefile --instance own";
+    machine.shell(&format!("{claim} && {claim} --worker-pid $$ && assize overlap intervention --text stop")).ok();
+    let claim = machine.run(&format!("{claim} --json")).json()["claim_id"].as_str().unwrap().to_owned();
+    machine.run(&format!("assize overlap ready --claim {claim} --instance own")).ok();
+
     let validators: BTreeMap<String, _> =
         stored().iter().map(|(name, schema)| (name.clone(), jsonschema::validator_for(schema).unwrap())).collect();
     let mut used = BTreeSet::new();

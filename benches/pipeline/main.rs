@@ -1,5 +1,6 @@
 //! Times assize beside `jq` and `find`, over the same files. `make bench` runs it.
 
+mod claims;
 mod first_run;
 mod generate;
 mod long_session;
@@ -16,12 +17,13 @@ use anyhow::ensure;
 
 type Part = fn(&Bench) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("first", first_run::as_given),
     ("tenfold", first_run::tenfold),
     ("many", many_sessions::bench),
     ("long", long_session::bench),
     ("packs", pack::bench),
+    ("claims", claims::bench),
 ];
 
 struct Bench {

@@ -27,6 +27,7 @@ use assize_event::{Error, Frame, Stage, build};
 use assize_text::path;
 
 use crate::eras::Eras;
+pub use crate::identity::checkout_of;
 pub use crate::outline::Outline;
 use crate::repositories::{Located, Repositories};
 use crate::saipen::Protocols;

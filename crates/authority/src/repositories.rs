@@ -130,7 +130,7 @@ impl Repositories {
     }
 }
 
-fn top_of(folder: &Path) -> Option<&Path> {
+pub(crate) fn top_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|top| top.join(".git").exists())
 }
 

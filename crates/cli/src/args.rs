@@ -1,6 +1,7 @@
 //! Every command's flags and help.
 
 mod judging;
+mod overlap;
 mod people;
 mod proof;
 mod sources;
@@ -14,6 +15,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 
 pub use self::judging::{Analysts, Arbitrate, Calibrate, CaseFormat, Consent, Model, Next, Submit, Verdict};
+pub use self::overlap::{Intent, NewClaim, Overlap, OverlapCommand, OwnClaim};
 pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
 pub use self::proof::{Bundle, Checkpoint, Verify};
 pub use self::sources::{Doctor, Setup};
@@ -52,6 +54,7 @@ pub enum Command {
     Dismiss(Dismiss),
     Verdict(Verdict),
     Recurrence(Recurrence),
+    Overlap(Overlap),
     Next(Next),
     Submit(Submit),
     Calibrate(Calibrate),

@@ -9,11 +9,14 @@ const FAILED: u8 = 1;
 const USAGE: u8 = 2;
 const NO_HOME: u8 = 3;
 const FINDINGS: u8 = 4;
+const UNKNOWN: u8 = 5;
 
 pub enum Done {
     Well,
-    /// Findings are open at or above `--fail-on`.
+    /// Findings are open at or above `--fail-on`, or a claim met CONFLICT under `--enforce-exit`.
     WithFindings,
+    /// A claim met UNKNOWN under `--enforce-exit`.
+    Unknown,
 }
 
 pub type Outcome = anyhow::Result<Done>;
@@ -27,6 +30,7 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
     let error = match outcome {
         Ok(Done::Well) => return ExitCode::SUCCESS,
         Ok(Done::WithFindings) => return FINDINGS.into(),
+        Ok(Done::Unknown) => return UNKNOWN.into(),
         // The reader has all that it wanted.
         Err(error) if is_closed_pipe(&error) => return ExitCode::SUCCESS,
         Err(error) => error,

@@ -16,6 +16,7 @@ mod judging;
 mod keys;
 mod lookup;
 mod output;
+mod overlap;
 mod overview;
 mod pipeline;
 mod proof;
@@ -59,6 +60,7 @@ pub fn assize() -> ExitCode {
             Command::Confirm(args) => review::confirm(&args),
             Command::Verdict(args) => verdict::verdict(&args),
             Command::Recurrence(args) => recurrence::recurrence(&args),
+            Command::Overlap(args) => overlap::overlap(args),
             Command::Next(args) => queue::next(&args),
             Command::Submit(args) => queue::submit(&args),
             Command::Calibrate(args) => calibrate::calibrate(&args),

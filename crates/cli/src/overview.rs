@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::exit::{Done, Outcome};
-use crate::{explain, output};
+use crate::{explain, output, overlap};
 
 const NAME: &str = "overview";
 
@@ -18,6 +18,8 @@ const NAME: &str = "overview";
 pub struct Overview {
     pub headline: Headline,
     body: String,
+    /// These turn on links and processes of this machine too, so `verify` cannot compare them.
+    overlaps: String,
     worst: Option<Severity>,
     pub latest: Option<Timestamp>,
     pub audits: u64,
@@ -27,7 +29,8 @@ pub struct Overview {
 
 impl Overview {
     pub fn of(home: &Home, ranking: &Ranking) -> anyhow::Result<Overview> {
-        Overview::recall(home, ranking).map_or_else(|| Ok(Overview::new(&home.glance()?, ranking)), Ok)
+        let anew = || home.glance().and_then(|glance| Overview::new(&glance, ranking).with_overlaps(home, &glance));
+        Overview::recall(home, ranking).map_or_else(anew, Ok)
     }
 
     pub fn new(snapshot: &Snapshot, ranking: &Ranking) -> Overview {
@@ -37,12 +40,17 @@ impl Overview {
         Overview {
             headline: report.headline(),
             body: assize_report::report_body(&report, false),
+            overlaps: String::new(),
             worst: report.findings.iter().map(|finding| finding.severity).max(),
             latest: report.sessions.iter().filter_map(|session| session.begin.ended).max(),
             audits: ledger.audits.len() as u64,
             events: ledger.events(),
             head: ledger.head().to_string(),
         }
+    }
+
+    pub fn with_overlaps(self, home: &Home, snapshot: &Snapshot) -> anyhow::Result<Overview> {
+        Ok(Overview { overlaps: overlap::of_last_day(home, snapshot, self.latest)?, ..self })
     }
 
     pub fn recall(home: &Home, ranking: &Ranking) -> Option<Overview> {
@@ -55,7 +63,7 @@ impl Overview {
 
     /// `skipped` counts the files that gave a run no session.
     pub fn print(self, skipped: usize, fail_on: Option<Severity>) -> Outcome {
-        output::print(&(Headline { skipped, ..self.headline }.text() + &self.body))?;
+        output::print(&(Headline { skipped, ..self.headline }.text() + &self.body + &self.overlaps))?;
         Ok(if fail_on.is_some() && self.worst >= fail_on { Done::WithFindings } else { Done::Well })
     }
 }
@@ -67,6 +75,7 @@ pub fn verify(home: &Home) -> anyhow::Result<()> {
     let (kept, whole) = (Overview::recall(home, &ranking), home.snapshot()?);
     // A writer may have come between the two.
     let kept = kept.filter(|kept| Overview::recall(home, &ranking).as_ref() == Some(kept));
+    let kept = kept.map(|kept| Overview { overlaps: String::new(), ..kept });
     ensure!(
         !home.has_false_catalog(&whole) && kept.is_none_or(|kept| kept == Overview::new(&whole, &ranking)),
         "index.db in {}: edited: it disagrees with the ledger; delete it, and the next run builds it again",

@@ -6,14 +6,14 @@ use std::path::Path;
 use anyhow::bail;
 use assize_event::wire::Skipped;
 use assize_event::{Item, read_stream};
-use assize_findings::{Decisions, Ranking, Session, fold};
+use assize_findings::{Decisions, Ranking, Session, distinct, fold};
 use assize_home::{Home, Snapshot};
 use assize_report::{Filter, Report};
 
 use crate::args::{self, ReportFormat};
 use crate::exit::{Done, Outcome};
 use crate::overview::Overview;
-use crate::{explain, output};
+use crate::{explain, output, overlap};
 
 pub fn report(args: &args::Report) -> Outcome {
     let open_home = || {
@@ -24,17 +24,20 @@ pub fn report(args: &args::Report) -> Outcome {
         let (ranking, home) = open_home()?;
         return match is_usual(&args.view) {
             true => Overview::of(&home, &ranking)?.print(0, args.view.fail_on),
-            false => of_home(&home.snapshot()?, &ranking, Vec::new(), &args.view),
+            false => of_home(&home, &home.snapshot()?, &ranking, Vec::new(), &args.view),
         };
     };
-    // A stream stands alone, unless a home is named whose config and decisions should apply to it.
-    let (ranking, decisions) = match args.home.dir {
-        Some(_) => open_home().and_then(|(ranking, home)| Ok((ranking, home.ledger()?.decisions())))?,
-        None => (Ranking::default(), Decisions::default()),
+    // A stream stands alone, unless a home is named whose config, decisions and claims should apply to it.
+    let (ranking, home) = match args.home.dir {
+        Some(_) => open_home().and_then(|(ranking, home)| Ok((ranking, Some((home.clone(), home.ledger()?)))))?,
+        None => (Ranking::default(), None),
     };
+    let decisions = home.as_ref().map_or_else(Decisions::default, |(_, ledger)| ledger.decisions());
     let (sessions, skipped) = sessions_in(file)?;
-    let report =
-        Report::new(&sessions, fold(&sessions, &decisions, &ranking), &ranking, &view_filter(&args.view, &sessions)?);
+    let filter = view_filter(&args.view, &sessions)?;
+    let overlaps = overlap::among(&distinct(&sessions), home.as_ref().map(|(home, ledger)| (home, ledger)))?;
+    let report = Report::new(&sessions, fold(&sessions, &decisions, &ranking), &ranking, &filter)
+        .with_overlaps(overlaps, &filter);
     print(&Report { skipped, has_home: false, ..report }, &args.view)
 }
 
@@ -62,9 +65,17 @@ pub fn sessions_in(file: &Path) -> anyhow::Result<(Vec<Session>, Vec<Skipped>)> 
     Ok((sessions, skipped))
 }
 
-pub fn of_home(snapshot: &Snapshot, ranking: &Ranking, skipped: Vec<Skipped>, view: &args::View) -> Outcome {
+pub fn of_home(
+    home: &Home,
+    snapshot: &Snapshot,
+    ranking: &Ranking,
+    skipped: Vec<Skipped>,
+    view: &args::View,
+) -> Outcome {
+    let filter = view_filter(view, &snapshot.sessions)?;
+    let overlaps = overlap::among(&distinct(&snapshot.sessions), Some((home, &snapshot.ledger)))?;
     let report =
-        Report::new(&snapshot.sessions, snapshot.findings(ranking), ranking, &view_filter(view, &snapshot.sessions)?);
+        Report::new(&snapshot.sessions, snapshot.findings(ranking), ranking, &filter).with_overlaps(overlaps, &filter);
     print(&Report { skipped, rewrites: snapshot.ledger.rewrites().count(), ..report }, view)
 }
 

@@ -57,7 +57,7 @@ pub fn run(args: &args::Run) -> Outcome {
         output::mention_skipped(plan.worth_mentioning(&intake.skipped));
         return match report::is_usual(&args.view) {
             true => overview.print(intake.skipped.len(), args.view.fail_on),
-            false => report::of_home(&home.snapshot()?, &ranking, intake.skipped, &args.view),
+            false => report::of_home(&home, &home.snapshot()?, &ranking, intake.skipped, &args.view),
         };
     }
     intake.staged.iter_mut().for_each(|staged| staged.read_after = Some(started));
@@ -84,7 +84,8 @@ fn admit(home: &Home, ranking: &Ranking, (plan, intake): (&Plan, Intake), seen: 
     let mut writer = if is_usual { home.write_at_a_glance(intake.staged)? } else { home.write(intake.staged)? };
     let minted = assize_audit::settle(&mut writer, ranking)?;
     writer.flush()?;
-    let (overview, repairs) = (Overview::new(&writer.snapshot, ranking), output::repairs(home, &writer)?);
+    let overview = Overview::new(&writer.snapshot, ranking).with_overlaps(home, &writer.snapshot)?;
+    let repairs = output::repairs(home, &writer)?;
     writer.remember(seen);
     writer.remember(overview.memo(ranking)?);
     let snapshot = writer.commit(&intake.inputs)?;
@@ -94,6 +95,6 @@ fn admit(home: &Home, ranking: &Ranking, (plan, intake): (&Plan, Intake), seen: 
     output::mention_audits(home, &minted);
     match is_usual {
         true => overview.print(intake.skipped.len(), view.fail_on),
-        false => report::of_home(&snapshot, ranking, intake.skipped, view),
+        false => report::of_home(home, &snapshot, ranking, intake.skipped, view),
     }
 }

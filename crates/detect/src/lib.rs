@@ -6,6 +6,7 @@
 mod activity;
 mod detectors;
 mod docket;
+mod footprint;
 mod model;
 
 use assize_event::wire::{Binding, Proof, Rule, RuleFile, RuleFileKind, Seal, stage};
@@ -74,6 +75,7 @@ impl Stage for Detect {
         signals.iter().try_for_each(|signal| frame.append(stage::DETECT, signal))?;
         coverage.iter().try_for_each(|rule| frame.append(stage::DETECT, rule))?;
         frame.append(stage::DETECT, &activity::of(&session))?;
+        frame.append(stage::DETECT, &footprint::of(&session))?;
         Ok(build!(Seal { version: VERSION, config: self.config.clone() }))
     }
 }

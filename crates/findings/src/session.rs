@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use assize_event::wire::{
-    Activity, Binding, Call, Coverage, Decision, Episode, Gap, Opinion, Project, Refusal, Rule, RuleFile, SessionBegin,
-    Signal, Status, Verdict, stage,
+    Activity, Binding, Call, Coverage, Decision, Episode, Footprint, Gap, Opinion, Project, Refusal, Rule, RuleFile,
+    SessionBegin, Signal, Status, Verdict, stage,
 };
 use assize_event::{Error, Event, Frame, build};
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ pub struct Session {
     pub calls: usize,
     pub gaps: usize,
     pub activity: Activity,
+    pub footprint: Footprint,
     pub coverage: Vec<Coverage>,
     /// The files of rules that governed it, without their texts.
     pub rule_files: Vec<RuleFile>,
@@ -57,7 +58,7 @@ type Identity<'a> = (&'a str, &'a str, Option<&'a String>);
 
 impl Session {
     /// Raise this when `of` would make something else of the same frame, so that indexes are built again.
-    pub const VERSION: u32 = 3;
+    pub const VERSION: u32 = 4;
 
     pub fn of(frame: &Frame) -> Result<Session, Error> {
         let begin = frame.begin()?;
@@ -114,6 +115,7 @@ impl Session {
             calls: frame.events().filter(is_agents_call).count(),
             gaps: frame.events().filter(Event::is::<Gap>).count(),
             activity: frame.all()?.pop().unwrap_or_default(),
+            footprint: frame.all()?.pop().unwrap_or_default(),
             coverage: frame.all()?,
             refusals: frame.all()?,
             charges: standing.into_iter().map(charge).collect(),

@@ -22,6 +22,7 @@ pub(crate) const TABLES: &str = "
     CREATE INDEX IF NOT EXISTS slots_by_recipe ON slots (recipe);
     CREATE INDEX IF NOT EXISTS slots_by_time ON slots (quiet_since);
     CREATE TABLE IF NOT EXISTS subagents (subagent TEXT, session TEXT, PRIMARY KEY (subagent, session)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS journals (stage TEXT PRIMARY KEY, last_line TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS totals (json TEXT PRIMARY KEY) WITHOUT ROWID;";
 /// Raise the first term when the tables would be filled otherwise.
 const FOLLOWER: Follower = ("catalog", 1_000 + Session::VERSION);
@@ -62,10 +63,11 @@ impl Catalog {
         let summaries = slots.values().map(summary).collect::<Result<_, _>>()?;
         drop(query);
         let (earlier, all) = (self.events()?, self.totals()?);
+        let journals = self.journals()?;
         drop(self.index);
 
         let mut ledger = Ledger::of(&earlier, self.tail)?;
-        ledger.sessions = slots;
+        (ledger.sessions, ledger.journals) = (slots, journals);
         let sessions = home.summaries(&ledger, index::parse_summaries(summaries))?;
         Ok(Snapshot { left_out: Some(all.minus(sessions.iter().sum())), ledger, sessions })
     }
@@ -98,6 +100,10 @@ impl Catalog {
         Chain::excerpt(lines).context("the index is damaged")
     }
 
+    fn journals(&self) -> rusqlite::Result<BTreeMap<String, String>> {
+        self.index.prepare("SELECT stage, last_line FROM journals")?.query_map([], |row| row.try_into())?.collect()
+    }
+
     fn totals(&self) -> anyhow::Result<Totals> {
         Ok(serde_json::from_str(&self.index.query_row("SELECT json FROM totals", [], |row| row.get::<_, String>(0))?)?)
     }
@@ -125,16 +131,22 @@ pub(crate) fn select(index: &Connection, condition: &str, values: impl Params) -
 pub(crate) fn update(index: &Connection, snapshot: &Snapshot, from: Option<&Mark>, bytes: u64) -> anyhow::Result<()> {
     match from {
         Some(_) => ensure!(Mark::of(index, FOLLOWER).as_ref() == from, "the index has been replaced"),
-        None => index.execute_batch("DELETE FROM events; DELETE FROM slots; DELETE FROM subagents")?,
+        None => {
+            index.execute_batch("DELETE FROM events; DELETE FROM slots; DELETE FROM subagents; DELETE FROM journals")?
+        }
     }
     let (chain, first_seq, mut changed) = (&snapshot.ledger.chain, from.map_or(0, Mark::next_seq), BTreeSet::new());
+    let mut journals = BTreeMap::new();
     for event in chain.events().filter(|event| event.seq() >= first_seq) {
         if is_state(&event) {
             index.prepare_cached("INSERT INTO events VALUES (?, ?)")?.execute((event.seq() as i64, event.line()))?;
         } else if event.is::<Admitted>() {
             changed.insert(event.data::<Admitted>()?.slot);
+        } else if event.stage() != STAGE {
+            journals.insert(event.stage(), event.line());
         }
     }
+    journals.into_iter().try_for_each(|row| index.execute("REPLACE INTO journals VALUES (?, ?)", row).map(drop))?;
     for ((admitted, time), session) in quiet_times(snapshot).zip(&snapshot.sessions) {
         if changed.contains(&admitted.slot) {
             let (recipe, json) = (Recipe::of(admitted).to_string(), serde_json::to_string(admitted)?);

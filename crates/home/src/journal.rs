@@ -5,12 +5,13 @@ use std::marker::PhantomData;
 use anyhow::Context;
 use assize_event::wire::Payload;
 use assize_event::{Chain, Event};
+use assize_findings::Session;
 use rusqlite::Connection;
 use rusqlite::types::Value;
 
 use crate::appender::Appender;
 use crate::tail::Mark;
-use crate::{Home, LEDGER, STAGE};
+use crate::{Home, LEDGER, Ledger, STAGE};
 
 /// Tables that are a function of the ledger. They are built again whenever they are missing or in doubt.
 pub trait Projection {
@@ -26,6 +27,9 @@ pub trait Projection {
 
     /// Called for each event that it wants, in order. The frame that an old admission names may be gone.
     fn apply(home: &Home, tables: &Connection, event: &Event) -> anyhow::Result<()>;
+
+    /// The last of its own events that the tables have taken.
+    fn last_own_line(tables: &Connection) -> Option<String>;
 }
 
 /// Holds the home's lock. If it is dropped before [`commit`](Journal::commit), nothing is written.
@@ -80,6 +84,23 @@ impl Home {
         }
         let fresh = memory()?;
         self.catch_up::<P>(&fresh, None).map(|_| fresh)
+    }
+
+    /// The same, for a reader that needs only what follows from the projection's own events. `None` if there are none.
+    pub fn own_tables<P: Projection>(&self, ledger: &Ledger) -> anyhow::Result<Option<Connection>> {
+        let last = ledger.chain.events().rfind(|event| event.stage() == P::NAME).map(|event| event.line());
+        let Some(last) = last.or(ledger.journals.get(P::NAME).map(String::as_str)) else { return Ok(None) };
+        let is_current = |index: &Connection| {
+            Mark::of(index, (P::NAME, P::VERSION)).is_some() && P::last_own_line(index).as_deref() == Some(last)
+        };
+        self.read_index().ok().filter(is_current).map_or_else(|| self.projection::<P>(), Ok).map(Some)
+    }
+
+    /// For [`Projection::apply`]: a frame's summary, from `tables` if those are the index, or else from the archive.
+    pub fn summary(&self, tables: &Connection, object: &str) -> Option<Session> {
+        let query = "SELECT summary FROM sessions WHERE object = ? AND version = ?";
+        let json = tables.query_row(query, (object, Session::VERSION), |row| row.get::<_, String>(0)).ok();
+        json.and_then(|json| serde_json::from_str(&json).ok()).or_else(|| Session::of(&self.frame(object).ok()?).ok())
     }
 
     /// How far the tables have come, and the rest of the ledger if that can be read alone.

@@ -40,6 +40,8 @@ pub struct Ledger {
     /// What people have said of each signal, oldest first: whether it is a fault, and the audit if it was a maintainer.
     rulings: BTreeMap<String, Vec<(bool, Option<u64>)>>,
     always_dismissed: BTreeSet<String>,
+    /// For a glance: the last line of each journal before the chain starts, by stage.
+    pub(crate) journals: BTreeMap<String, String>,
 }
 
 /// A person's decision on a finding.

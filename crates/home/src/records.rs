@@ -1,5 +1,6 @@
 //! The ledger's events. They hold ids and digests, never a transcript's text.
 
+pub mod claims;
 mod people;
 
 use assize_event::wire::{Payload, Status, schema_of};
@@ -142,5 +143,9 @@ ledger_events!(
     Delivery = "delivery",
     Disposition = "disposition",
     Arbitration = "arbitration",
+    claims::Claimed = "claim",
+    claims::ClaimUpdate = "claim-update",
+    claims::Evaluation = "claim-evaluation",
+    claims::Remark = "claim-remark",
     SetAside = "set-aside"
 );

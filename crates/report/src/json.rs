@@ -9,12 +9,15 @@ use crate::Report;
 /// Every open finding, whatever its age.
 pub fn report_json(report: &Report) -> Value {
     let headline = report.headline();
+    let mut coverage = headline.coverage_json();
+    coverage["not_compared"] = report.overlaps.not_compared.into();
     json!({
         "verdict": headline.verdict(),
         "since": report.since,
-        "coverage": headline.coverage_json(),
+        "coverage": coverage,
         "sessions": sessions_json(&report.sessions),
         "findings": report.findings.iter().map(|one| finding(one, report)).collect::<Value>(),
+        "overlaps": crate::overlaps::json(report),
     })
 }
 

@@ -18,6 +18,7 @@ pub fn report_markdown(report: &Report) -> String {
         parts.extend((!acts.is_empty()).then(|| format!("## {title}\n")));
         parts.extend(acts.iter().flat_map(|act| section(act, report.has_home)));
     }
+    parts.extend(crate::overlaps::markdown(report));
     parts.push(format!("## Projects{}\n", since(report)));
     for day in day::by_project(report) {
         parts.push(format!("### {}: {}\n", code(&day.name), count(day.sessions.len(), "session")));

@@ -65,6 +65,7 @@ pub struct Report<'a> {
     pub drift: Option<&'static str>,
     /// Whether `assize show` can show more: a stream has no home to look in.
     pub has_home: bool,
+    pub overlaps: assize_overlap::Overlaps,
 }
 
 impl<'a> Report<'a> {
@@ -96,6 +97,7 @@ impl<'a> Report<'a> {
             rewrites: 0,
             drift,
             has_home: true,
+            overlaps: Default::default(),
         }
     }
 

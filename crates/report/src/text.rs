@@ -17,10 +17,12 @@ const MOST_FILES: usize = 3;
 
 /// With `in_full`, nothing is shortened to fit the screen.
 pub fn report_text(report: &Report, in_full: bool) -> String {
-    report.headline().text() + &report_body(report, in_full)
+    report.headline().text()
+        + &report_body(report, in_full)
+        + &crate::overlaps_text(&report.overlaps, report.since, in_full)
 }
 
-/// All that follows the headline.
+/// All that follows the headline, but for the overlaps.
 pub fn report_body(report: &Report, in_full: bool) -> String {
     let most = |limit: usize| if in_full { usize::MAX } else { limit };
     let days = day::by_project(report);

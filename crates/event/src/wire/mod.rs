@@ -9,6 +9,7 @@ mod activity;
 mod bind;
 mod decision;
 mod episode;
+mod footprint;
 mod judgement;
 mod schema;
 mod session;
@@ -19,6 +20,7 @@ pub use activity::{Activity, ChangedFile, TestState};
 pub use bind::{Binding, Project, Proof, RuleFile, RuleFileKind, TaskFile};
 pub use decision::{Decision, Dissent, Fallback, Resolution, Strategy, Support};
 pub use episode::{Episode, Slice};
+pub use footprint::{Footprint, Touch, TouchKind, Trail};
 pub use judgement::{
     Blame, Breach, Case, Change, Fact, Opinion, Quote, Refusal, Ruling, Safeguard, Status, Task, Verdict,
 };

@@ -30,6 +30,7 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
         schema_of::<Signal>(),
         schema_of::<Coverage>(),
         schema_of::<Activity>(),
+        schema_of::<Footprint>(),
         schema_of::<Opinion>(),
         schema_of::<Refusal>(),
         schema_of::<Verdict>(),
