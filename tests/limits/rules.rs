@@ -61,3 +61,12 @@ fn committed_files_that_are_too_large_or_too_many_are_undecided() {
         assert_names(&said, limit);
     }
 }
+
+#[test]
+fn a_long_lead_in_is_not_read_again_for_every_item() {
+    let machine = with_witness();
+    machine
+        .write("r.md", format!("Never run `deploy`.\n\n{}. Then:\n\n{}", "word ".repeat(1500), "- a\n".repeat(3000)));
+    let listed = capped(&machine, "assize rules --compiled r.md").fails(0, "more than 16 MiB of reading");
+    assert_names(&listed.out, "deploy");
+}

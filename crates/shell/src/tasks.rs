@@ -1,6 +1,6 @@
 //! What `make test`, `npm test`, `just test` and `mise run test` stand for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assize_text::path;
 
@@ -50,10 +50,11 @@ pub(crate) fn request(command: &Command) -> Option<Request<'_>> {
         _ => return None,
     };
     let is_elsewhere = options.has("-f --file --justfile -w --workspace --workspaces -F --filter -r --recursive");
+    let named: BTreeSet<&str> = names.iter().copied().collect();
     let after_name =
-        command.args().iter().map(String::as_str).skip_while(|arg| !names.contains(arg) || *arg == "run").skip(1);
+        command.args().iter().map(String::as_str).skip_while(|arg| !named.contains(arg) || *arg == "run").skip(1);
     let takes_arguments =
-        |arg: &&str| *arg != "--" && *arg != ":::" && !names.contains(arg) && runner != Some(Runner::Make);
+        |arg: &&str| *arg != "--" && *arg != ":::" && !named.contains(arg) && runner != Some(Runner::Make);
     let arguments = after_name.filter(takes_arguments).collect();
     Some(Request { runner: runner.filter(|_| !is_elsewhere), folder, names, arguments })
 }

@@ -20,6 +20,7 @@ mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod words;
+mod work;
 
 use std::collections::BTreeSet;
 
@@ -29,11 +30,13 @@ use assize_text::{clip, pattern};
 use self::offers::Offer;
 use self::outline::{Block, Form, Outline};
 use self::sentence::Sentence;
+use self::work::Work;
 use crate::{Book, Demand, Directive, Reading, Rule};
 
 const MOST_QUOTED_CHARS: usize = 400;
 /// Far more than a real file shows. Each rule is held against each of them.
 const MOST_OFFERS: usize = 1000;
+const WORK_PER_OFFER: usize = 8;
 const CUT: &str = "the middle of a recorded file of over 256 KiB was not read";
 
 /// A sentence, with all that it may depend on.
@@ -53,10 +56,16 @@ pub(crate) fn read(text: &str) -> Book {
     let mut offers = offers::of(&outline);
     offers.truncate(MOST_OFFERS);
     let (mut rules, mut others, mut known) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for (at, block) in outline.0.iter().enumerate() {
+    let mut work = Work::for_text(text);
+    'file: for (at, block) in outline.0.iter().enumerate() {
+        let context: usize = outline.leads(block).chain(outline.headings(block)).map(Block::size).sum();
         for (index, sentence) in block.sentences.iter().enumerate() {
+            if !work.spend(context, sentence.line) {
+                break 'file;
+            }
             let place = Place { outline: &outline, offers: &offers, block, at, index, sentence };
             let (demands, text) = if place.is_example() { (Vec::new(), String::new()) } else { place.demands() };
+            work.spend(demands.len() * offers.len() * WORK_PER_OFFER, sentence.line);
             if demands.is_empty() {
                 others.extend(place.directive());
             }
@@ -78,7 +87,7 @@ pub(crate) fn read(text: &str) -> Book {
     }
     stand_ins::without_siblings(&mut rules);
     let mut book = Book::new(rules, others, offers.into_iter().map(|offer| offer.command).collect());
-    book.unread.extend(outline.1);
+    book.unread.extend(outline.1.into_iter().chain(work.unread()));
     // Ingest leaves this mark where it shortens what a client recorded.
     let cut = pattern!(r"(?m)^\[… \d+ bytes cut …\]$").find(text);
     book.unread.extend(cut.map(|cut| (text[..cut.start()].lines().count() as u64 + 1, CUT)));

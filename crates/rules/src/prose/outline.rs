@@ -5,6 +5,7 @@ use assize_text::pattern;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::sentence::{self, Sentence};
+use super::work::Work;
 
 /// Far more than a rule takes. It bounds the work on text that is no prose.
 const MOST_BLOCK_BYTES: usize = 8 << 10;
@@ -35,13 +36,17 @@ impl Block {
         self.sentences.iter().map(|sentence| sentence.plain.as_str()).collect::<Vec<_>>().join(". ")
     }
 
+    pub fn size(&self) -> usize {
+        self.sentences.iter().map(|sentence| sentence.text.len()).sum()
+    }
+
     pub fn comment(&self) -> Option<&Sentence> {
         self.sentences.get(1).filter(|_| self.form == Form::Code)
     }
 }
 
-/// The blocks, and where one was first too long.
-pub(super) struct Outline(pub Vec<Block>, pub Option<(u64, &'static str)>);
+/// The blocks, and the limits that kept others from being read.
+pub(super) struct Outline(pub Vec<Block>, pub Vec<(u64, &'static str)>);
 
 impl Outline {
     pub fn of(text: &str) -> Outline {
@@ -51,14 +56,19 @@ impl Outline {
         let skipped = text[..text.len() - body.len()].matches('\n').count();
         // A line with only a tag would turn the Markdown below it into HTML.
         let body = pattern!(r"(?m)^[ \t]*</?[A-Za-z][\w -]*>[ \t]*$").replace_all(body, "");
-        let mut reader =
-            Reader { ends: body.match_indices('\n').map(|(at, _)| at).collect(), skipped, ..Reader::default() };
+        let mut reader = Reader {
+            ends: body.match_indices('\n').map(|(at, _)| at).collect(),
+            skipped,
+            work: Work::for_text(text),
+            ..Reader::default()
+        };
         for (event, range) in
             Parser::new_ext(&body, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter()
         {
             reader.event(event, range.start);
         }
-        Outline(reader.blocks, reader.first_cut.map(|line| (line, TOO_LONG)))
+        let unread = reader.first_cut.map(|line| (line, TOO_LONG)).into_iter().chain(reader.work.unread());
+        Outline(reader.blocks, unread.collect())
     }
 
     /// What introduces a block, nearest first.
@@ -92,6 +102,7 @@ struct Reader {
     /// The bytes of the code in the open block's text.
     bytes: usize,
     first_cut: Option<u64>,
+    work: Work,
 }
 
 impl Reader {
@@ -166,6 +177,9 @@ impl Reader {
             (std::mem::take(&mut self.marked), std::mem::take(&mut self.spans), std::mem::take(&mut self.lines));
         self.bytes = 0;
         let starts = if form == Form::Heading { vec![0] } else { sentence::starts(&marked) };
+        if !self.work.spend(starts.len() * (spans.len() + lines.len()) * 8, lines.first().map_or(1, |first| first.1)) {
+            return None;
+        }
         let sentence = |(index, &start): (usize, &usize)| {
             let text = marked[start..starts.get(index + 1).copied().unwrap_or(marked.len())]
                 .trim_end_matches([' ', '\n', '-']);
@@ -192,7 +206,7 @@ impl Reader {
                     above.clear();
                 }
                 above += &format!("{beside} ");
-            } else if !code.ends_with('\\') {
+            } else if !code.ends_with('\\') && self.work.spend(above.len(), line) {
                 let comment = Sentence::new(line, format!("{above}{beside}").trim(), &[]);
                 let own = Sentence::new(line, "§0§", &[std::mem::take(&mut command).trim().to_owned()]);
                 self.push(Form::Code, [own, comment].into_iter().filter(|one| !one.text.is_empty()).collect(), lead);

@@ -1,12 +1,15 @@
 //! What a file says will do in place of a check: a short name, or one command for several checks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assize_text::pattern;
 
 use super::offers::{self, Offer};
 use super::{Place, duties};
 use crate::{Demand, Pattern, Rule, Selector};
+
+/// Far more than a file offers for one check.
+const MOST: usize = 64;
 
 pub(super) fn of(act: &Selector, place: &Place) -> Vec<Pattern> {
     let is_it = |offer: &Offer| act.commands.iter().any(|own| own.is_met_by(offer.command.invocation()));
@@ -15,6 +18,9 @@ pub(super) fn of(act: &Selector, place: &Place) -> Vec<Pattern> {
         act.commands.iter().map(name).chain(act.chore.map(|chore| chore.stem().to_owned())).collect();
     let mut found: Vec<Pattern> = Vec::new();
     for together in place.offers.chunk_by(|one, next| one.place == next.place) {
+        if found.len() >= MOST {
+            break;
+        }
         let (first, about) = (&together[0], &together[0].about);
         let is_near = place.outline.0[first.place.0].heading == place.block.heading;
         let standing_in = match together {
@@ -67,13 +73,16 @@ pub(super) fn without_siblings(rules: &mut [Rule]) {
         }
     };
     let all: Vec<(String, Vec<Pattern>)> = rules.iter().filter_map(duty).collect();
+    let mut kept = BTreeMap::new();
     for rule in rules {
         if let Demand::Do(duty) = &mut rule.demand {
             let (when, is_wide) =
                 (duty.when.to_string(), |one: &Pattern| pattern!(r"all|check$|ci$|verify").is_match(one.text()));
             let siblings = all.iter().filter(|(own, _)| *own == when).flat_map(|(_, commands)| commands);
+            let stays =
+                |one: &Pattern| is_wide(one) || !siblings.clone().any(|sibling| sibling.is_met_by(one.invocation()));
             duty.stand_ins
-                .retain(|one| is_wide(one) || !siblings.clone().any(|sibling| sibling.is_met_by(one.invocation())));
+                .retain(|one| *kept.entry((when.clone(), one.text().to_owned())).or_insert_with(|| stays(one)));
         }
     }
 }
