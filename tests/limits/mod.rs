@@ -1,4 +1,4 @@
-//! Each limit of `docs/limits.md`, passed under a cap on memory and time.
+//! The limits of `docs/limits.md`, passed under a cap on memory and time.
 
 mod home;
 mod reading;
