@@ -3,7 +3,9 @@
 
 mod document;
 mod judgement;
+mod roll;
 mod settle;
+mod streams;
 
 use std::io::{BufRead, Write};
 
@@ -13,6 +15,7 @@ use assize_findings::{Ranking, Session, key_of};
 use assize_home::Home;
 
 pub use crate::settle::{dismiss, settle};
+pub use crate::streams::Streams;
 
 /// Raise this when the stage would append something else to the same frame.
 const VERSION: u32 = 1;
@@ -57,6 +60,9 @@ pub fn run_into(home: &Home, ranking: &Ranking, input: impl BufRead, output: imp
         }
         Item::End(end) => stream.end_as(stage::AUDIT, &end),
     })?;
+    // Neither the order of the streams nor a repeated one may show in the home.
+    staged.sort_by(|a, b| (&a.session.begin.source, &a.admitted.object).cmp(&(&b.session.begin.source, &b.admitted.object)));
+    staged.dedup_by(|a, b| a.admitted.object == b.admitted.object);
     home.create()?;
     let mut writer = home.write(staged)?;
     let minted = settle(&mut writer, ranking)?;

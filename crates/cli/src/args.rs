@@ -4,6 +4,7 @@ mod judging;
 mod overlap;
 mod people;
 mod proof;
+mod shards;
 mod sources;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ pub use self::judging::{Analysts, Arbitrate, Calibrate, CaseFormat, Consent, Mod
 pub use self::overlap::{Intent, NewClaim, Overlap, OverlapCommand, OwnClaim};
 pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
 pub use self::proof::{Bundle, Checkpoint, Verify};
+pub use self::shards::Sharding;
 pub use self::sources::{Doctor, Setup};
 
 use crate::rules::args::{Diff, Rebind, Repo, RuleFiles, Rules};
@@ -184,6 +186,11 @@ pub struct Ingest {
     /// Use the sources, converters and protocols in this home's config; without DIR, the usual one
     #[arg(long, value_name = "DIR")]
     pub home: Option<Option<PathBuf>>,
+    /// Read the paths in this file too, or with - those on standard input: one on each line, or each ended by NUL
+    #[arg(long, value_name = "FILE")]
+    pub list: Option<PathBuf>,
+    #[command(flatten)]
+    pub sharding: Sharding,
 }
 
 /// Stage 2: divide each session into episodes
@@ -221,8 +228,9 @@ pub struct Judge {
 #[derive(Parser)]
 #[command(name = "assize-audit", version)]
 pub struct Audit {
-    #[command(flatten)]
-    pub input: Input,
+    /// Streams, such as all the shards of a job, or - for standard input [default: -]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
     /// The home to write to; without DIR, the usual one. Without this flag, nothing is stored
     #[arg(long, value_name = "DIR")]
     pub home: Option<Option<PathBuf>>,

@@ -27,6 +27,7 @@ mod report;
 mod review;
 mod rules;
 mod run;
+mod shards;
 mod sources;
 mod stages;
 mod verdict;

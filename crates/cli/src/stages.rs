@@ -8,7 +8,7 @@ use assize_ingest::{Ingest, Plan};
 
 use crate::exit::{Done, Outcome};
 pub use crate::proof::verify;
-use crate::{args, explain, judging, output, sources};
+use crate::{args, explain, judging, output, shards, sources};
 
 pub fn ingest(args: &args::Ingest) -> Outcome {
     let home = args.home.as_ref().map(|flag| Home::at(flag.as_deref())).transpose()?;
@@ -16,11 +16,17 @@ pub fn ingest(args: &args::Ingest) -> Outcome {
     let protocols = home.as_ref().map(Home::rule_sources).transpose()?.unwrap_or_default().protocols;
     let ingest = Ingest::new(args.repo.binder(&protocols)?);
     let is_piped = || Ok::<_, io::Error>(!io::stdin().is_terminal() && !io::stdin().lock().fill_buf()?.is_empty());
-    let plan = match args.paths.as_slice() {
-        [] if is_piped()? => Plan::of(&["-".into()], &sources)?,
-        paths => Plan::of(paths, &sources)?,
+    let mut plan = match shards::paths(args)? {
+        Some(paths) if paths.is_empty() => Plan::default(),
+        Some(paths) => Plan::of(&paths, &sources)?,
+        None if is_piped()? => Plan::of(&["-".into()], &sources)?,
+        None => Plan::of(&[], &sources)?,
     };
-    output::mention_skipped(&ingest.write_stream(&plan, io::stdout().lock())?);
+    if let Some(count) = args.sharding.split {
+        return shards::split(&plan, count);
+    }
+    let shard = shards::narrow(&mut plan, &args.sharding)?;
+    output::mention_skipped(&ingest.write_shard(&plan, shard, io::stdout().lock())?);
     Ok(Done::Well)
 }
 
@@ -51,9 +57,15 @@ pub fn judge(args: &args::Judge) -> Outcome {
 }
 
 pub fn audit(args: &args::Audit) -> Outcome {
-    let Some(flag) = &args.home else { return filter(&assize_audit::Audit, &args.input) };
-    let (home, input) = (Home::at(flag.as_deref())?, output::open_stream(args.input.file.as_deref())?);
-    let minted = assize_audit::run_into(&home, &home.ranking(&explain::kind_names())?, input, io::stdout().lock())?;
+    let mut streams = shards::streams(&args.files)?;
+    let Some(flag) = &args.home else {
+        run_stage(&assize_audit::Audit, streams.joined(), io::stdout().lock())?;
+        return Ok(Done::Well);
+    };
+    let home = Home::at(flag.as_deref())?;
+    let ranking = home.ranking(&explain::kind_names())?;
+    streams.check()?;
+    let minted = assize_audit::run_into(&home, &ranking, streams.joined(), io::stdout().lock())?;
     output::mention_audits(&home, &minted);
     Ok(Done::Well)
 }

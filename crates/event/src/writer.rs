@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::envelope::{check_name, write_line};
 use crate::tally::Heads;
-use crate::wire::{Payload, Skipped, StreamEnd};
+use crate::wire::{Payload, Shard, Skipped, StreamEnd};
 use crate::{End, Error, Frame};
 
 /// Writes a stream. An end is held back until more follows it or [`finish`](Self::finish) is called, so that a
@@ -34,7 +34,12 @@ impl<W: Write> StreamWriter<W> {
 
     /// Closes the frames so far, and names the files that gave none.
     pub fn end(&mut self, stage: &str, skipped: &[Skipped]) -> Result<(), Error> {
-        let data = StreamEnd { frames: self.heads.count, skipped: skipped.to_vec() };
+        self.end_shard(stage, skipped, None)
+    }
+
+    /// Like [`end`](Self::end), and says which part of a job the frames are.
+    pub fn end_shard(&mut self, stage: &str, skipped: &[Skipped], shard: Option<Shard>) -> Result<(), Error> {
+        let data = StreamEnd { frames: self.heads.count, skipped: skipped.to_vec(), shard };
         self.hold_end(stage, &serde_json::to_string(&data).map_err(std::io::Error::from)?)
     }
 

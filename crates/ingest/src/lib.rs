@@ -22,6 +22,7 @@ mod records;
 mod regroup;
 mod search_replace;
 mod seen;
+mod shard;
 mod sniff;
 mod source;
 mod sqlite;
@@ -33,7 +34,7 @@ use std::io::Write;
 
 use anyhow::Context;
 use assize_authority::Binder;
-use assize_event::wire::{Skipped, stage};
+use assize_event::wire::{Shard, Skipped, stage};
 use assize_event::{Frame, StreamWriter, map_ordered, short_id};
 
 pub use crate::converter::{Converter, ConverterSettings};
@@ -79,7 +80,13 @@ impl Ingest {
 
     /// Writes the whole stream, and returns the files that gave no frame.
     pub fn write_stream(&self, plan: &Plan, output: impl Write) -> anyhow::Result<Vec<Skipped>> {
-        plan.require_sessions(&plan.skipped)?;
+        self.write_shard(plan, None, output)
+    }
+
+    /// A shard may be empty: whether anything was read shows once all are together.
+    pub fn write_shard(&self, plan: &Plan, shard: Option<Shard>, output: impl Write) -> anyhow::Result<Vec<Skipped>> {
+        let require_sessions = |skipped: &[Skipped]| if shard.is_some() { Ok(()) } else { plan.require_sessions(skipped) };
+        require_sessions(&plan.skipped)?;
         let mut writer = StreamWriter::new(output);
         let mut skipped = plan.skipped.clone();
         let transcripts = plan.transcripts.iter().map(|transcript| (transcript, transcript.weight()));
@@ -94,8 +101,8 @@ impl Ingest {
                 }
             },
         )?;
-        plan.require_sessions(&skipped)?;
-        writer.end(stage::INGEST, &skipped)?;
+        require_sessions(&skipped)?;
+        writer.end_shard(stage::INGEST, &skipped, shard)?;
         writer.finish().context("cannot write the stream")?;
         Ok(skipped)
     }

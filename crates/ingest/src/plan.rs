@@ -103,6 +103,7 @@ impl Transcript {
 }
 
 /// What there is to read.
+#[derive(Default)]
 pub struct Plan {
     pub transcripts: Vec<Transcript>,
     pub skipped: Vec<Skipped>,

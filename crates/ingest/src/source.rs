@@ -106,6 +106,11 @@ impl Source {
         }
     }
 
+    /// Where it was found, even if it is read from a copy.
+    pub fn found_at(&self) -> Option<&Path> {
+        if let Content::File { path, .. } = &self.content { Some(path) } else { None }
+    }
+
     /// Makes [`Source::path`] lead to the content itself, since a database can be opened in no other way.
     pub fn put_on_disk(&mut self) -> io::Result<()> {
         if self.copy.is_none() && !matches!(self.content, Content::File { is_packed: false, .. }) {

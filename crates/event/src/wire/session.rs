@@ -1,6 +1,7 @@
 //! What opens and closes frames and streams, and what ingest says of a session as a whole.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Deserializer};
 
 record! {
     /// Opens a frame. Where a fact changed during the session, this is its first value.
@@ -102,7 +103,31 @@ record! {
     optional {
         /// The files that gave no frame.
         skipped: Vec<Skipped>,
+        /// Which part of a larger job the stream is.
+        #[serde(deserialize_with = "shard_if_it_fits")]
+        shard: Option<Shard>,
     }
+}
+
+record! {
+    /// A stream's place among those that make up one job. Shards belong together if all but `index` is equal.
+    Shard {
+        /// From 1 to `count`.
+        index: u32,
+        /// How many shards the job has.
+        count: u32,
+    }
+    optional {
+        /// The operator's name for the job.
+        job: Option<String>,
+        /// A digest of the paths that the shards shared out, unless each was given its own.
+        paths: Option<String>,
+    }
+}
+
+/// Earlier releases passed a field of this name through, whatever was in it.
+fn shard_if_it_fits<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Shard>, D::Error> {
+    Ok(serde_json::from_value(Deserialize::deserialize(input)?).ok())
 }
 
 record! {

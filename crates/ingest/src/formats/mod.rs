@@ -26,7 +26,7 @@ mod vscode;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::atif::join_linked;
+pub(crate) use self::atif::{join_linked, linked_to};
 use crate::documents::Document;
 use crate::draft::Draft;
 use crate::records;

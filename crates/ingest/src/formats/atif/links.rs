@@ -41,12 +41,20 @@ pub(super) fn named_in(trajectory: &str, from: &str) -> BTreeSet<String> {
     references.flat_map(|reference| candidates(&reference, from)).collect()
 }
 
-/// Makes the files that a trajectory leads to part of it, in place of sessions of their own.
-pub(crate) fn join_linked(parts: &mut Vec<Part>) {
-    let key_of = |part: &Part| match &part.way {
+fn key_of(part: &Part) -> Option<Key> {
+    match &part.way {
         Way::Member(_, member) if part.head.format.name == FORMAT.name => Some(Key::of(member)),
         _ => None,
-    };
+    }
+}
+
+/// The files that [`join_linked`] made part of it.
+pub(crate) fn linked_to(part: &Part) -> BTreeSet<String> {
+    key_of(part).unwrap_or_default().linked
+}
+
+/// Makes the files that a trajectory leads to part of it, in place of sessions of their own.
+pub(crate) fn join_linked(parts: &mut Vec<Part>) {
     let keys: BTreeMap<usize, Key> =
         parts.iter().enumerate().filter_map(|(at, part)| Some((at, key_of(part)?))).collect();
     let firsts = keys.iter().filter(|(at, key)| key.index == 0 && parts[**at].source.path().is_some());

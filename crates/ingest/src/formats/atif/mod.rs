@@ -11,7 +11,7 @@ use std::path::Path;
 use assize_event::short_id;
 
 use self::links::Key;
-pub(crate) use self::links::join_linked;
+pub(crate) use self::links::{join_linked, linked_to};
 use super::{Format, Head, Layout, Member, Shows, StoreFormat};
 use crate::draft::Draft;
 use crate::recent::Recent;
