@@ -1,4 +1,4 @@
-.PHONY: build install example test lint lint-python real-model schemas bench fuzz
+.PHONY: build install example test test-spark lint lint-python real-model schemas bench fuzz
 
 # Where `make example` keeps its audits, away from your own.
 EXAMPLE_HOME := target/example-home
@@ -15,6 +15,12 @@ example: build
 
 test:
 	cargo test --workspace --locked
+
+# Needs Java 17 or later. Unless spark-submit is on the PATH, it installs PySpark (500 MB) below target/.
+test-spark:
+	cargo build --workspace --locked
+	command -v spark-submit || { python3 -m venv target/spark && target/spark/bin/pip install -q 'pyspark>=4,<5'; }
+	PATH="$(CURDIR)/target/debug:$(CURDIR)/target/spark/bin:$$PATH"; python3 -B tests/spark/test_job.py
 
 lint:
 	cargo fmt --all --check

@@ -46,9 +46,12 @@ mod resaved;
 mod rewrites;
 mod saipen;
 mod schemas;
+mod shards;
 mod sources;
 mod sqlite;
 mod support;
 mod swe;
 mod verify;
+#[cfg(target_os = "linux")]
+mod watch;
 mod ways_in;

@@ -61,7 +61,9 @@ pub fn run_into(home: &Home, ranking: &Ranking, input: impl BufRead, output: imp
         Item::End(end) => stream.end_as(stage::AUDIT, &end),
     })?;
     // Neither the order of the streams nor a repeated one may show in the home.
-    staged.sort_by(|a, b| (&a.session.begin.source, &a.admitted.object).cmp(&(&b.session.begin.source, &b.admitted.object)));
+    staged.sort_by(|a, b| {
+        (&a.session.begin.source, &a.admitted.object).cmp(&(&b.session.begin.source, &b.admitted.object))
+    });
     staged.dedup_by(|a, b| a.admitted.object == b.admitted.object);
     home.create()?;
     let mut writer = home.write(staged)?;

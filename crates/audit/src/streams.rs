@@ -91,7 +91,8 @@ impl Stream {
     fn open(&mut self) -> io::Result<Box<dyn Read + '_>> {
         Ok(match &mut self.content {
             Content::File(path) => {
-                let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()));
+                let named =
+                    |error: io::Error| io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()));
                 Box::new(File::open(&path).map_err(named)?)
             }
             Content::Pipe(pipe) => Box::new(pipe),
@@ -105,7 +106,8 @@ impl Stream {
     /// Returns the number of its frames.
     fn check(&mut self, roll: &mut Roll) -> anyhow::Result<u64> {
         let Content::Pipe(pipe) = &mut self.content else { return check(self.open()?, roll) };
-        let cannot_keep = || format!("cannot keep the stream in {}: set TMPDIR, or name files", std::env::temp_dir().display());
+        let cannot_keep =
+            || format!("cannot keep the stream in {}: set TMPDIR, or name files", std::env::temp_dir().display());
         let mut tee = Tee { input: pipe, copy: tempfile::tempfile().with_context(cannot_keep)?, has_failed: false };
         let checked = check(&mut tee, roll);
         // After a fault, only the rest can say which shard it was. Text that never was a stream may have no end.
@@ -123,7 +125,8 @@ impl Stream {
         for (number, line) in (1..).zip(BufReader::with_capacity(READ_BUFFER, self.open()?).split(b'\n')) {
             let line = line?;
             let event = end.find(&line).and_then(|_| serde_json::from_slice::<Value>(&line).ok());
-            let shard = event.filter(|event| event["type"] == StreamEnd::TYPE).map(|event| event["data"]["shard"].clone());
+            let shard =
+                event.filter(|event| event["type"] == StreamEnd::TYPE).map(|event| event["data"]["shard"].clone());
             shards.extend(shard.and_then(|shard| serde_json::from_value(shard).ok()).map(|shard| (number, shard)));
         }
         Ok(shards)

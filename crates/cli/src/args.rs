@@ -6,6 +6,7 @@ mod people;
 mod proof;
 mod shards;
 mod sources;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
 pub use self::proof::{Bundle, Checkpoint, Verify};
 pub use self::shards::Sharding;
 pub use self::sources::{Doctor, Setup};
+pub use self::watch::Watch;
 
 use crate::rules::args::{Diff, Rebind, Repo, RuleFiles, Rules};
 
@@ -40,6 +42,7 @@ pub struct Assize {
 #[derive(Subcommand)]
 pub enum Command {
     Run(Run),
+    Watch(Watch),
     Report(Report),
     Status(Status),
     Sessions(Sessions),

@@ -45,7 +45,7 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
     }
 }
 
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {
         let in_stream = cause
             .downcast_ref()

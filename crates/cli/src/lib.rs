@@ -31,6 +31,7 @@ mod shards;
 mod sources;
 mod stages;
 mod verdict;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,7 @@ pub fn assize() -> ExitCode {
         "assize",
         match command {
             Command::Run(args) => run::run(&args),
+            Command::Watch(args) => watch::watch(&args),
             Command::Report(args) => report::report(&args),
             Command::Status(args) => inspect::status(&args),
             Command::Sessions(args) => inspect::sessions(&args),

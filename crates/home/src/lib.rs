@@ -20,6 +20,7 @@ mod snapshot;
 mod sources;
 mod tail;
 mod unpack;
+mod told;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -35,6 +36,7 @@ pub use crate::ledger::Ledger;
 pub use crate::memos::Memo;
 pub use crate::signing::KeyFile;
 pub use crate::snapshot::Snapshot;
+pub use crate::told::Told;
 pub use crate::writer::Writer;
 
 const LEDGER: &str = "ledger.ndjson";

@@ -16,6 +16,7 @@ mod keep;
 mod limits;
 mod patch;
 mod pipe;
+mod places;
 mod plan;
 mod recent;
 mod records;
@@ -40,6 +41,7 @@ use assize_event::{Frame, StreamWriter, map_ordered, short_id};
 pub use crate::converter::{Converter, ConverterSettings};
 pub use crate::discover::{Found, Sources};
 pub use crate::formats::Shows;
+pub use crate::places::Places;
 pub use crate::plan::{Plan, Transcript};
 pub use crate::survey::{Cases, Met, Survey};
 
@@ -85,7 +87,8 @@ impl Ingest {
 
     /// A shard may be empty: whether anything was read shows once all are together.
     pub fn write_shard(&self, plan: &Plan, shard: Option<Shard>, output: impl Write) -> anyhow::Result<Vec<Skipped>> {
-        let require_sessions = |skipped: &[Skipped]| if shard.is_some() { Ok(()) } else { plan.require_sessions(skipped) };
+        let require_sessions =
+            |skipped: &[Skipped]| if shard.is_some() { Ok(()) } else { plan.require_sessions(skipped) };
         require_sessions(&plan.skipped)?;
         let mut writer = StreamWriter::new(output);
         let mut skipped = plan.skipped.clone();

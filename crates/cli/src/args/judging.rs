@@ -155,7 +155,7 @@ fn strategy() -> impl TypedValueParser<Value = Strategy> {
         .try_map(|word| serde_json::from_value::<Strategy>(word.into()))
 }
 
-fn time(text: &str) -> Result<SignedDuration, &'static str> {
+pub(super) fn time(text: &str) -> Result<SignedDuration, &'static str> {
     text.parse().ok().filter(|time: &SignedDuration| !time.is_negative()).ok_or("use a span such as 90s, 20m or 2h")
 }
 

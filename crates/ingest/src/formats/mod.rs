@@ -27,10 +27,11 @@ mod vscode;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::atif::{join_linked, linked_to};
+pub(crate) use self::opencode::records_beside;
 use crate::documents::Document;
 use crate::draft::Draft;
-use crate::records;
 use crate::source::Source;
+use crate::{places, records};
 
 /// The first that recognises a file reads it, so those with few marks of their own come last.
 #[rustfmt::skip]
@@ -216,6 +217,7 @@ fn folder_from(variable: &str) -> Option<PathBuf> {
 
 /// What a folder holds, in the order of the names. Nothing, if it cannot be read.
 fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    places::note_listed(folder);
     let mut entries: Vec<PathBuf> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     entries.sort();

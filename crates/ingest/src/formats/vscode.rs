@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{entries_of, folder_from};
+use crate::places::is_there;
 
 const EDITORS: [&str; 10] = [
     "Code",
@@ -28,13 +29,13 @@ const SERVERS: [&str; 6] = [
 /// Only those that exist, since the possible ones are too many to list in a message.
 pub(super) fn storage(home: &Path, inner: &str) -> Vec<PathBuf> {
     let folders = user_folders(home).into_iter().map(|user| user.join("globalStorage").join(inner));
-    folders.filter(|folder| folder.is_dir()).collect()
+    folders.filter(|folder| is_there(folder)).collect()
 }
 
 /// The same, for what an extension keeps for each workspace.
 pub(super) fn workspace_storage(home: &Path, inner: &str) -> Vec<PathBuf> {
     let workspaces = user_folders(home).into_iter().flat_map(|user| entries_of(&user.join("workspaceStorage")));
-    workspaces.map(|workspace| workspace.join(inner)).filter(|folder| folder.is_dir()).collect()
+    workspaces.map(|workspace| workspace.join(inner)).filter(|folder| is_there(folder)).collect()
 }
 
 /// The path in a URI, as these editors name a folder on this machine or on a remote one.

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use assize_text::pattern;
 
-use crate::formats::folder_from;
+use crate::formats::{entries_of, folder_from};
+use crate::places::is_there;
 
 pub(super) fn folders(home: &Path) -> Vec<PathBuf> {
     let config = folder_from("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
@@ -13,7 +14,7 @@ pub(super) fn folders(home: &Path) -> Vec<PathBuf> {
     roots.dedup();
     let embedded =
         cowork(home, &config).chain([home.join("Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig")]);
-    roots.into_iter().chain(embedded.filter(|root| root.is_dir())).map(|root| root.join("projects")).collect()
+    roots.into_iter().chain(embedded.filter(|root| is_there(root))).map(|root| root.join("projects")).collect()
 }
 
 /// The desktop app's coding sessions use the usual folder. Each of its Cowork sessions has one of its own, at
@@ -30,10 +31,7 @@ fn cowork(home: &Path, config: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn inside(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    let mut entries: Vec<PathBuf> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
-    entries.into_iter()
+    entries_of(&folder).into_iter()
 }
 
 /// A subagent's description, a workflow's journal, long output that was put aside, an index, or the agent's notes.

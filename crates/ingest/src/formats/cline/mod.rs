@@ -12,6 +12,7 @@ mod xml;
 use std::path::{Path, PathBuf};
 
 use super::{Format, Layout, Shows, folder_from, vscode};
+use crate::places::is_there;
 
 pub(super) static FORMAT: Format = Format {
     name: "cline",
@@ -40,5 +41,5 @@ fn folders(home: &Path) -> Vec<PathBuf> {
     let others =
         [data.join("tasks"), home.join(".kilocode/cli/global/tasks"), home.join(".vscode-mock/global-storage/tasks")];
     let in_editors = EXTENSIONS.iter().flat_map(|(extension, _)| vscode::storage(home, &format!("{extension}/tasks")));
-    [sessions].into_iter().chain(others.into_iter().filter(|folder| folder.is_dir())).chain(in_editors).collect()
+    [sessions].into_iter().chain(others.into_iter().filter(|folder| is_there(folder))).chain(in_editors).collect()
 }

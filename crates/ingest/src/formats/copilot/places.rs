@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::formats::{folder_from, side_file, vscode};
+use crate::places::is_there;
 
 const STATE: &str = "session-state";
 const IN_WORKSPACE: &str = "GitHub.copilot-chat/transcripts";
@@ -13,7 +14,7 @@ pub(super) fn folders(home: &Path) -> Vec<PathBuf> {
     let own = folder_from("COPILOT_HOME").unwrap_or_else(|| home.join(".copilot"));
     // Earlier versions followed these variables.
     let former = ["XDG_STATE_HOME", "XDG_CONFIG_HOME"].into_iter().filter_map(folder_from);
-    let former = former.map(|folder| folder.join(".copilot")).filter(|folder| folder.exists());
+    let former = former.map(|folder| folder.join(".copilot")).filter(|folder| is_there(folder));
     let states = std::iter::once(own).chain(former).map(|root| root.join(STATE));
     let of_no_workspace = vscode::storage(home, &IN_WORKSPACE.to_lowercase());
     states.chain(vscode::workspace_storage(home, IN_WORKSPACE)).chain(of_no_workspace).collect()

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use assize_text::pattern;
 
 use super::{Format, Head, Layout, LineFormat, Shows, StoreFormat, entries_of, folder_from, vscode};
+use crate::places::is_there;
 use crate::sqlite;
 
 pub(super) static FORMAT: Format = Format {
@@ -49,7 +50,7 @@ fn folders(home: &Path) -> Vec<PathBuf> {
     let editors = vscode::platforms(home).map(|settings| settings.join("Cursor/User/globalStorage/state.vscdb"));
     let roots = folder_from("CURSOR_CONFIG_DIR").into_iter().chain([home.join(".cursor")]);
     let projects = roots.flat_map(|root| entries_of(&root.join("projects")));
-    projects.map(|project| project.join("agent-transcripts")).filter(|folder| folder.is_dir()).chain(editors).collect()
+    projects.map(|project| project.join("agent-transcripts")).filter(|folder| is_there(folder)).chain(editors).collect()
 }
 
 /// `CHAT/CHAT.jsonl`, which has its subagents beside it.

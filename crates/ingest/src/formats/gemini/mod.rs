@@ -14,6 +14,7 @@ use super::{DocumentFormat, Format, Head, Layout, LineFormat, Reader, Shows, ent
 use crate::documents::{self, Document};
 use crate::draft::Draft;
 use crate::json::{self, Shape};
+use crate::places::is_there;
 
 const CHATS: &str = "chats";
 
@@ -33,7 +34,7 @@ pub(super) static FORMAT: Format = Format {
 fn folders(home: &Path) -> Vec<PathBuf> {
     let home = folder_from("GEMINI_CLI_HOME").unwrap_or_else(|| home.to_owned());
     // Under the macOS sandbox, it can write only to the cache.
-    let sandboxed = Some(home.join(".cache/.gemini/tmp")).filter(|folder| folder.exists());
+    let sandboxed = Some(home.join(".cache/.gemini/tmp")).filter(|folder| is_there(folder));
     std::iter::once(home.join(".gemini/tmp")).chain(sandboxed).collect()
 }
 

@@ -15,6 +15,7 @@ use super::{DocumentFormat, Format, Head, Layout, LineFormat, Opening, Reader, S
 use crate::api::field;
 use crate::documents::{self, Document};
 use crate::draft::Draft;
+use crate::places::is_there;
 use crate::{json, sqlite};
 
 pub(super) static FORMAT: Format = Format {
@@ -52,7 +53,7 @@ fn folders(home: &Path) -> Vec<PathBuf> {
         roaming.join("Block/goose/sessions"),
         home.join("Library/Application Support/Block/goose/sessions"),
     ];
-    std::iter::once(data.join("goose/sessions")).chain(others.into_iter().filter(|folder| folder.is_dir())).collect()
+    std::iter::once(data.join("goose/sessions")).chain(others.into_iter().filter(|folder| is_there(folder))).collect()
 }
 
 /// The client copies a file of lines before it repairs it.

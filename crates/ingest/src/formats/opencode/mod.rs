@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub(crate) use self::storage::records_beside;
 use super::{DocumentFormat, Format, Head, Layout, Shows, StoreFormat, entries_of, folder_from};
 use crate::api::field;
+use crate::places::is_there;
 use crate::{json, sqlite};
 
 pub(super) static FORMAT: Format = Format {
@@ -47,7 +49,7 @@ fn folders(home: &Path) -> Vec<PathBuf> {
         places.extend(entries_of(&root).into_iter().filter(is_channels));
         places.extend(folder_from(variable).map(|file| root.join(file)));
         let oldest = entries_of(&root.join("project")).into_iter().map(|project| project.join("storage/session/info"));
-        places.extend(oldest.chain([root.join("storage/session")]).filter(|folder| folder.is_dir()));
+        places.extend(oldest.chain([root.join("storage/session")]).filter(|folder| is_there(folder)));
     }
     places
 }

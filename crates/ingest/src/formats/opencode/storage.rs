@@ -68,6 +68,14 @@ pub(super) fn read(source: &Source, member: &Member, draft: &mut Draft) -> Resul
     Ok(())
 }
 
+/// Where the messages and parts are of the sessions in this file or folder, if it is in such a store.
+pub(crate) fn records_beside(place: &Path) -> Vec<PathBuf> {
+    let Some(sessions) = place.ancestors().take(3).find(|it| it.ends_with("storage/session")) else {
+        return Vec::new();
+    };
+    ["message", "part"].iter().flat_map(|name| [sessions.join(name), sessions.with_file_name(name)]).collect()
+}
+
 /// Each message's file, and the files of its parts.
 fn messages_of(session: &Path, id: &str) -> Vec<(PathBuf, Vec<PathBuf>)> {
     // The id comes from the transcript, and must not lead out of the store.
