@@ -14,7 +14,7 @@ use crate::opencode::{DATABASE, add_message, said};
 use crate::support::*;
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 const LOG: &str = r#"cat >> told; echo "$ASSIZE_FINDING $ASSIZE_KIND $ASSIZE_SEVERITY $ASSIZE_STATUS" >> variables"#;
 
 struct Watch<'a> {
@@ -33,15 +33,7 @@ impl<'a> Watch<'a> {
             command.args(["--debounce", "30ms"]);
         }
         let file = |name| File::create(machine.path(name)).unwrap();
-        Watch {
-            machine,
-            child: command
-                .stdin(File::open("/dev/null").unwrap())
-                .stdout(file("out"))
-                .stderr(file("err"))
-                .spawn()
-                .unwrap(),
-        }
+        Watch { machine, child: command.stdout(file("out")).stderr(file("err")).spawn().unwrap() }
     }
 
     fn start(machine: &'a Machine, flags: &[&str]) -> Watch<'a> {
@@ -96,14 +88,13 @@ impl<'a> Watch<'a> {
 
     /// Waits until it has no child and none of its threads stirs, which a watch that polls or wakes itself never does.
     fn falls_idle(&self) -> String {
-        let files = format!("/proc/{0}/task/{0}/fd", self.child.id());
+        let as_parent = format!("\nPPid:\t{}\n", self.child.id());
         self.until(|| {
             let before = self.activity();
             std::thread::sleep(Duration::from_millis(400));
-            // A pass is read through pipes.
-            let open = fs::read_dir(&files).unwrap().flatten().filter_map(|file| file.path().read_link().ok());
-            let pipes = open.filter(|target| target.to_string_lossy().starts_with("pipe:")).count();
-            pipes == 0 && self.activity() == before
+            let processes = fs::read_dir("/proc").unwrap().flatten();
+            let mut states = processes.filter_map(|process| fs::read_to_string(process.path().join("status")).ok());
+            !states.any(|state| state.contains(&as_parent)) && self.activity() == before
         });
         self.activity().0
     }
@@ -284,7 +275,7 @@ fn a_command_that_fails_or_hangs_holds_nothing_up_and_is_ended_with_what_it_star
     let hang = "test -e failed || { touch failed; exit 7; }; trap '' TERM; sleep 600 & echo $! >> pids; wait";
     let watch = Watch::start(&machine, &["in", "--exec", hang, "--exec-timeout", "1h"]);
     watch.notices("in", "a");
-    watch.shows("err", "it failed (exit status: 7)");
+    watch.shows("err", "it failed (exit code: 7)");
     watch.notices("in", "b");
     watch.notices("in", "c");
     watch.until(|| watch.text("pids").lines().count() == 2);

@@ -15,7 +15,7 @@ use assize_findings::{Ranking, Session, key_of};
 use assize_home::Home;
 
 pub use crate::settle::{dismiss, settle};
-pub use crate::streams::Streams;
+pub use crate::streams::{Incomplete, Streams};
 
 /// Raise this when the stage would append something else to the same frame.
 const VERSION: u32 = 1;

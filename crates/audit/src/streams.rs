@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use assize_event::wire::{Payload, Shard, StreamEnd, stage};
 use assize_event::{Error, Frame, Item, read_stream};
 use memchr::memmem::Finder;
@@ -13,6 +13,11 @@ use serde_json::Value;
 use crate::roll::{Roll, name_of};
 
 const READ_BUFFER: usize = 256 << 10;
+
+/// A job lacks a shard, or has one that is damaged.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}. Nothing was stored")]
+pub struct Incomplete(String);
 
 #[derive(Default)]
 pub struct Streams(Vec<Stream>);
@@ -49,7 +54,7 @@ impl Streams {
             }
         }
         if let Some(absences) = roll.absences("missing") {
-            bail!("{absences}. Nothing was stored");
+            bail!(Incomplete(absences));
         }
         if frames == 0 && !roll.is_empty() {
             bail!("no transcript could be read: every shard is empty");
@@ -81,7 +86,7 @@ impl Streams {
             }
         }
         match roll.absences("cut short or missing").or(damaged) {
-            Some(cause) => anyhow!("{cause}: {error:#}. Nothing was stored"),
+            Some(cause) => Incomplete(format!("{cause}: {error:#}")).into(),
             None => error,
         }
     }
@@ -134,12 +139,13 @@ impl Stream {
 }
 
 fn check(input: impl Read, roll: &mut Roll) -> anyhow::Result<u64> {
-    let mut frames = 0;
-    let is_judged = |frame: Frame| frame.require_seal(stage::JUDGE).map(drop);
-    read_stream(BufReader::with_capacity(READ_BUFFER, input), is_judged, |item| {
+    let (mut frames, mut unjudged) = (0, None);
+    let lack_of_seal = |frame: Frame| Ok(frame.require_seal(stage::JUDGE).err());
+    read_stream(BufReader::with_capacity(READ_BUFFER, input), lack_of_seal, |item| {
         match item {
-            Item::Frame(()) => frames += 1,
-            Item::End(end) => roll.add(end.data()?.shard),
+            Item::Frame(lack) => (frames, unjudged) = (frames + 1, unjudged.take().or(lack)),
+            // A frame that was cut lacks its seal too, and only a sound end shows that a stage was left out.
+            Item::End(end) => roll.add(unjudged.take().map_or_else(|| end.data(), Err)?.shard),
         }
         anyhow::Ok(())
     })?;

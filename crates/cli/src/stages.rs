@@ -64,7 +64,12 @@ pub fn audit(args: &args::Audit) -> Outcome {
     };
     let home = Home::at(flag.as_deref())?;
     let ranking = home.ranking(&explain::kind_names())?;
-    streams.check()?;
+    let checked = streams.check();
+    // A plain stream that fails has always left an empty home, which a script may go on to report on.
+    if !checked.as_ref().is_err_and(|error| error.is::<assize_audit::Incomplete>()) {
+        home.create()?;
+    }
+    checked?;
     let minted = assize_audit::run_into(&home, &ranking, streams.joined(), io::stdout().lock())?;
     output::mention_audits(&home, &minted);
     Ok(Done::Well)

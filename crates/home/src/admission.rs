@@ -29,6 +29,7 @@ impl Home {
         }
         // Joined streams may hold a session at several stages of its growth.
         staged.sort_by_key(|one| (one.session.begin.started, one.session.steps));
+        let arrived: BTreeSet<String> = staged.iter().map(|one| one.session.begin.source.clone()).collect();
         let mut released = Vec::new();
         for Staged { mut admitted, session, read_after } in staged {
             let own = slots.entry(admitted.session.clone()).or_default();
@@ -43,7 +44,8 @@ impl Home {
             if !self.has_object(&admitted.object) {
                 bail!("another run has just replaced session {}: run this again", admitted.session);
             }
-            let earlier = self.same_reading(&admitted, &session, &stored).or_else(|| predecessor(&session, &stored));
+            let earlier =
+                self.same_reading(&admitted, &session, &stored).or_else(|| predecessor(&session, &stored, &arrived));
             if let Some((old, old_session)) = earlier {
                 let (old, compared) = (old.clone(), self.compare((old, old_session), (&admitted, &session)));
                 let is_later = read_after.is_some_and(|time| old.time < time) && session.begin.source != "-";
@@ -105,12 +107,14 @@ impl Home {
 }
 
 /// The frame of the same file, else of the same session in a file that is gone: clients move their transcripts.
-fn predecessor<'a>(session: &Session, stored: &[Stored<'a>]) -> Option<Stored<'a>> {
+/// A file whose frame has just `arrived` is not gone, though it may be on another machine.
+fn predecessor<'a>(session: &Session, stored: &[Stored<'a>], arrived: &BTreeSet<String>) -> Option<Stored<'a>> {
     let candidates =
         || stored.iter().copied().filter(|(old, known)| !old.outlived && known.begin.format == session.begin.format);
     let has_moved = |known: &Session| {
         known.episodes.first() == session.episodes.first()
             && known.steps <= session.steps
+            && !arrived.contains(&known.begin.source)
             && !Path::new(&known.begin.source).exists()
     };
     candidates()

@@ -76,7 +76,7 @@ fn first_of(leaders: &[usize], mut member: usize) -> usize {
 
 fn files_of(transcript: &Transcript) -> anyhow::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for part in std::iter::once(&transcript.main).chain(&transcript.subagents) {
+    for part in transcript.parts() {
         files.push(part.source.found_at().context("what came through a pipe cannot be split: name files")?.to_owned());
         files.extend(linked_to(part).into_iter().map(PathBuf::from));
     }
