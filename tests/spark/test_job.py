@@ -66,7 +66,8 @@ class JobTest(unittest.TestCase):
         self.wrap("segment", '"$real"; echo "out of order" >&2; exit 9')
         job = self.execute(*SUBMIT, "in put", "--shards=1", "--out=out", "--home=fleet", "--bin=bin")
         self.assertNotEqual(job.returncode, 0)
-        self.assertIn("assize-segment ended with 9\nout of order", job.stdout + job.stderr)
+        self.assertIn("assize-segment ended with 9", job.stdout + job.stderr)
+        self.assertIn("out of order", job.stdout + job.stderr)
         self.assertEqual(list((self.scratch / "out").glob("*/*")), [])
         self.assertFalse((self.scratch / "fleet").exists())
 

@@ -19,8 +19,8 @@ mod signing;
 mod snapshot;
 mod sources;
 mod tail;
-mod unpack;
 mod told;
+mod unpack;
 mod writer;
 
 use std::path::{Path, PathBuf};
