@@ -185,7 +185,8 @@ fn every_format_gives_the_same_frames_however_it_is_shared_out() {
 fn lists_and_numbers_are_checked() {
     let machine = Machine::new();
     machine.save(&Transcript::with_lie("a")).save(&Transcript::with_lie("b c"));
-    for list in ["in/a.jsonl\nin/b c.jsonl", "\u{feff}in/a.jsonl\r\n\r\nin/b c.jsonl\r\n", "in/a.jsonl\0in/b c.jsonl\0"]
+    for list in
+        ["in/a.jsonl \n in/b c.jsonl", "\u{feff}in/a.jsonl\r\n\r\nin/b c.jsonl\r\n", "in/a.jsonl\0in/b c.jsonl\0"]
     {
         assert_eq!(
             rows(&payloads(&machine.feed("assize-ingest --list -", list).ok(), "session.begin"), "/id"),

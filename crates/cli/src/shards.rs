@@ -32,7 +32,9 @@ fn read_list(list: &Path) -> io::Result<Vec<PathBuf>> {
     let mut bytes = Vec::new();
     decode::reader(BufReader::new(input))?.read_to_end(&mut bytes)?;
     let ends: &[u8] = if bytes.contains(&0) { b"\0" } else { b"\r\n" };
-    Ok(bytes.split(|byte| ends.contains(byte)).filter(|name| !name.trim_ascii().is_empty()).map(path_of).collect())
+    // Spaces around a name are the typist's, unless there is such a file.
+    let meant = |name: &[u8]| path_of(if path_of(name).exists() { name } else { name.trim_ascii() });
+    Ok(bytes.split(|byte| ends.contains(byte)).filter(|name| !name.trim_ascii().is_empty()).map(meant).collect())
 }
 
 #[cfg(unix)]
