@@ -122,7 +122,7 @@ impl<'a> Eras<'a> {
         }
         for (at, time) in times(outline, started) {
             let now = outline.moments[at].branch.as_deref().filter(|now| Some(*now) != branch);
-            if now.is_some_and(|now| !history::tips_of(git, now).is_empty()) {
+            if now.is_some_and(|now| !self.located.repository.tips_of(git, now).is_empty()) {
                 tips = self.tips(now);
             }
             branch = now.or(branch);
@@ -135,10 +135,11 @@ impl<'a> Eras<'a> {
 
     /// The branch's, then the default branch's.
     fn tips(&self, branch: Option<&str>) -> Vec<ObjectId> {
-        let branches = [branch, self.located.repository.default_branch.as_deref(), Some("main"), Some("master")];
-        let named = branches.into_iter().flatten().flat_map(|branch| history::tips_of(self.git, branch));
+        let repository = &self.located.repository;
+        let branches = [branch, repository.default_branch.as_deref(), Some("main"), Some("master")];
+        let named = branches.into_iter().flatten().flat_map(|branch| repository.tips_of(self.git, branch));
         let mut tips = Vec::new();
-        for tip in named.chain(self.git.head_id().ok().map(gix::Id::detach)) {
+        for tip in named.chain(repository.head(self.git)) {
             tips.extend((!tips.contains(&tip)).then_some(tip));
         }
         tips

@@ -1,5 +1,6 @@
 //! Loads a project's files of rules as a client does.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use assize_event::build;
@@ -53,11 +54,10 @@ impl<'a> Loader<'a> {
             self.file(name, &scope_of("", cwd), 0, 0);
         }
         self.rule_folder(client.rule_folder.as_ref().map_or("", |rules| rules.path));
-        let mut seen: Vec<&str> = down_to(cwd).collect();
+        let mut seen: BTreeSet<&str> = down_to(cwd).collect();
         for &(folder, at) in opened.iter().filter(|_| client.follows_work) {
             for folder in down_to(folder) {
-                if !seen.contains(&folder) {
-                    seen.push(folder);
+                if seen.insert(folder) {
                     self.folder(names, &scope_of(folder, cwd), at);
                 }
             }

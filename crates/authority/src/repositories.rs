@@ -1,17 +1,21 @@
 //! Finds a session's repository, and opens each one once.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
 use assize_event::wire::SessionBegin;
-use assize_text::path;
+use assize_text::{Memo, path};
 use gix::ObjectId;
 
 use crate::history::{self, Lines};
 use crate::identity;
 use crate::reflog::Reflog;
+use crate::tree::Objects;
+
+/// Each open repository holds files open, and what was read of it. A fleet has thousands.
+const MOST_OPEN: usize = 32;
+const REPOSITORY_BYTES: usize = 1 << 20;
 
 pub(crate) struct Repository {
     pub git: gix::ThreadSafeRepository,
@@ -20,9 +24,11 @@ pub(crate) struct Repository {
     pub first_commit: Option<String>,
     pub default_branch: Option<String>,
     pub lines: Lines,
+    /// Like the reflog, references are read once in a run.
     reflog: OnceLock<Reflog>,
-    /// Masked, by blob: nearly all sessions read the same few.
-    texts: Mutex<HashMap<ObjectId, Option<Arc<str>>>>,
+    head: OnceLock<Option<ObjectId>>,
+    tips: Memo<String, Vec<ObjectId>>,
+    pub objects: Objects,
 }
 
 impl Repository {
@@ -35,16 +41,21 @@ impl Repository {
         let default_branch = local.find_reference("refs/remotes/origin/HEAD").ok().and_then(|head| {
             Some(head.target().try_name()?.as_bstr().to_string().strip_prefix("refs/remotes/origin/")?.to_owned())
         });
-        let (lines, reflog, texts) = Default::default();
-        Ok(Repository { git, remote, first_commit, default_branch, lines, reflog, texts })
+        let (lines, reflog, head, objects) = Default::default();
+        let tips = Memo::new(64 << 10);
+        Ok(Repository { git, remote, first_commit, default_branch, lines, reflog, head, tips, objects })
+    }
+
+    pub fn head(&self, git: &gix::Repository) -> Option<ObjectId> {
+        *self.head.get_or_init(|| git.head_id().ok().map(gix::Id::detach))
+    }
+
+    pub fn tips_of(&self, git: &gix::Repository, branch: &str) -> Vec<ObjectId> {
+        self.tips.get(branch, || (history::tips_of(git, branch), branch.len()))
     }
 
     pub fn reflog(&self, git: &gix::Repository) -> &Reflog {
         self.reflog.get_or_init(|| Reflog::of(git))
-    }
-
-    pub fn text(&self, blob: ObjectId, read: impl FnOnce() -> Option<Arc<str>>) -> Option<Arc<str>> {
-        self.texts.lock().unwrap_or_else(PoisonError::into_inner).entry(blob).or_insert_with(read).clone()
     }
 }
 
@@ -60,7 +71,7 @@ pub(crate) struct Located {
 
 pub(crate) struct Repositories {
     stand_in: Option<Arc<Repository>>,
-    opened: Mutex<HashMap<PathBuf, Result<Arc<Repository>, String>>>,
+    opened: Memo<PathBuf, Result<Arc<Repository>, String>>,
 }
 
 impl Repositories {
@@ -71,7 +82,7 @@ impl Repositories {
                 Repository::open(&absolute).or_else(|error| top_of(&absolute).map_or(Err(error), Repository::open));
             opened.map(Arc::new).with_context(|| format!("--repo {} is not a git repository", folder.display()))
         };
-        Ok(Repositories { stand_in: stand_in.map(open).transpose()?, opened: Mutex::default() })
+        Ok(Repositories { stand_in: stand_in.map(open).transpose()?, opened: Memo::new(MOST_OPEN * REPOSITORY_BYTES) })
     }
 
     /// Returns what the pin stands for, as far as that is known before any session is read.
@@ -105,10 +116,9 @@ impl Repositories {
     }
 
     fn checkout(&self, top: &Path) -> Result<Located, String> {
-        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         let open =
             || Repository::open(top).map(Arc::new).map_err(|error| format!("the repository cannot be read: {error}"));
-        let repository = opened.entry(top.to_owned()).or_insert_with(open).clone()?;
+        let repository = self.opened.get(top, || (open(), REPOSITORY_BYTES))?;
         let shared = path::join("", &repository.git.to_thread_local().common_dir().to_string_lossy());
         let name = shared.strip_suffix("/.git").map(str::to_owned);
         Ok(Located { repository, root: path::join("", &top.to_string_lossy()), name, is_own: true })
@@ -138,7 +148,9 @@ pub(crate) fn top_of(folder: &Path) -> Option<&Path> {
 /// folders that it touched are found from there and not from the directory itself.
 fn root_in_stand_in(repository: &Repository, cwd: &str, touched: &[String]) -> String {
     let git = repository.git.to_thread_local();
-    let Ok(tree) = git.head_tree() else { return cwd.to_owned() };
+    let Some(tree) = repository.head(&git).and_then(|head| git.find_commit(head).ok()?.tree().ok()) else {
+        return cwd.to_owned();
+    };
     let exists = |inner: &str| !inner.is_empty() && matches!(tree.lookup_entry_by_path(inner), Ok(Some(_)));
     let found_from = |root: &str| {
         touched

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use assize_text::{decode, path};
+use assize_text::{Memo, decode, path};
 use gix::ObjectId;
-use gix::objs::tree::EntryMode;
+use gix::objs::tree::{Entry, EntryMode};
 
 use crate::repositories::Repository;
 
@@ -46,15 +46,48 @@ pub(crate) fn masked(bytes: &[u8]) -> Arc<str> {
     assize_secrets::mask(&text).into()
 }
 
+/// What has been read of a repository. Nearly all sessions and commits need the same few trees and files.
+pub(crate) struct Objects {
+    /// Each commit's tree.
+    tops: Memo<ObjectId, Option<ObjectId>>,
+    trees: Memo<ObjectId, Option<Arc<Tree>>>,
+    /// Masked.
+    texts: Memo<ObjectId, Option<Arc<str>>>,
+}
+
+impl Default for Objects {
+    fn default() -> Objects {
+        Objects { tops: Memo::new(256 << 10), trees: Memo::new(1 << 20), texts: Memo::new(2 << 20) }
+    }
+}
+
+impl Objects {
+    fn tree(&self, git: &gix::Repository, id: ObjectId) -> Option<Arc<Tree>> {
+        self.trees.get(&id, || {
+            let Ok(tree) = git.find_tree(id) else { return (None, 0) };
+            let entries: Tree = tree.iter().flatten().map(|entry| entry.inner.into()).collect();
+            let bytes = tree.data.len() + entries.len() * size_of::<Entry>();
+            (Some(Arc::new(entries)), bytes)
+        })
+    }
+}
+
+/// The entries, in git's order.
+type Tree = Vec<Entry>;
+
 pub(crate) struct Snapshot<'a> {
     git: &'a gix::Repository,
-    repository: &'a Repository,
-    top: gix::Tree<'a>,
+    objects: &'a Objects,
+    top: Arc<Tree>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn of(git: &'a gix::Repository, repository: &'a Repository, commit: ObjectId) -> Option<Snapshot<'a>> {
-        Some(Snapshot { git, repository, top: git.find_commit(commit).ok()?.tree().ok()? })
+        let objects = &repository.objects;
+        let top = objects.tops.get(&commit, || {
+            (git.find_commit(commit).ok().and_then(|commit| Some(commit.tree_id().ok()?.detach())), 0)
+        });
+        Some(Snapshot { git, objects, top: objects.tree(git, top?)? })
     }
 
     /// In git, a link is a blob that holds its target. One that leads out of the repository leads nowhere.
@@ -65,8 +98,8 @@ impl<'a> Snapshot<'a> {
             let ends: Vec<usize> = wanted.match_indices('/').map(|(slash, _)| slash).chain([wanted.len()]).collect();
             for end in ends {
                 let (so_far, rest) = wanted.split_at(end);
-                let entry = folder.as_ref().unwrap_or(&self.top).find_entry(path::name(so_far))?;
-                let (mode, id) = (entry.mode(), entry.object_id());
+                let (tree, name) = (folder.as_ref().unwrap_or(&self.top), path::name(so_far));
+                let &Entry { mode, oid: id, .. } = tree.iter().find(|entry| entry.filename == name)?;
                 if mode.is_link() {
                     let target = String::from_utf8_lossy(&self.git.find_blob(id).ok()?.data).into_owned();
                     wanted = path::join(path::parent(so_far), &target) + rest;
@@ -74,7 +107,7 @@ impl<'a> Snapshot<'a> {
                     continue 'again;
                 }
                 if !rest.is_empty() {
-                    folder = Some(self.git.find_tree(id).ok()?);
+                    folder = Some(self.objects.tree(self.git, id)?);
                 }
                 found = Some((mode, id));
             }
@@ -87,18 +120,20 @@ impl<'a> Snapshot<'a> {
 impl Files for Snapshot<'_> {
     fn open(&self, file: &str) -> Option<(String, Option<Arc<str>>)> {
         let (real, _, id) = self.find(file).filter(|(_, mode, _)| mode.is_blob())?;
-        let text = self.repository.text(id, || {
-            let is_small = self.git.find_header(id).ok()?.size() <= MOST_BYTES;
-            is_small.then(|| self.git.find_blob(id).ok())?.map(|blob| masked(&blob.data))
+        let text = self.objects.texts.get(&id, || {
+            let is_small = self.git.find_header(id).is_ok_and(|header| header.size() <= MOST_BYTES);
+            let text = is_small.then(|| self.git.find_blob(id).ok()).flatten().map(|blob| masked(&blob.data));
+            let bytes = text.as_deref().map_or(0, str::len);
+            (text, bytes)
         });
         let is_there = text.is_some() || self.git.find_header(id).is_ok_and(|header| header.size() > MOST_BYTES);
         is_there.then_some((real, text))
     }
 
     fn entries(&self, folder: &str) -> Vec<(String, bool)> {
-        let inner = || self.git.find_tree(self.find(folder)?.2).ok();
+        let inner = || self.objects.tree(self.git, self.find(folder)?.2);
         let Some(tree) = (if folder.is_empty() { Some(self.top.clone()) } else { inner() }) else { return Vec::new() };
-        tree.iter().flatten().map(|entry| (entry.filename().to_string(), entry.mode().is_tree())).collect()
+        tree.iter().map(|entry| (entry.filename.to_string(), entry.mode.is_tree())).collect()
     }
 }
 

@@ -203,7 +203,7 @@ impl Walk<'_, '_> {
             GitAct::Restore { paths, .. } => (TouchKind::Restore, paths),
             GitAct::Clean { paths } => (TouchKind::Clean, paths),
             GitAct::Stash(Stash::Push) => {
-                let is_back = self.session.files.detours.iter().any(|detour| detour.start == act.pos);
+                let is_back = self.session.files.detours.starts_at(act.pos);
                 if is_back || act.deed.output.contains("No local changes to save") {
                     return;
                 }

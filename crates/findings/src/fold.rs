@@ -238,7 +238,8 @@ fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
         // What the longest copy says of an act stands, since it may show that the act was put right.
         // A copy that was tampered with cannot acquit.
         let is_whole = std::ptr::eq(session, fullest) || session.rewrite.is_some();
-        let is_current = |charge: &&Charge| is_whole || !fullest.has_signal(&charge.signal.id);
+        let overruled = if is_whole { BTreeSet::new() } else { fullest.signal_ids() };
+        let is_current = |charge: &&Charge| !overruled.contains(&charge.signal.id);
         for charge in session.charges.iter().filter(is_current) {
             let sighting = Sighting { session, charge, status: charge.status, by_person: false };
             let known = by_signal.entry(&charge.signal.id).or_insert(sighting);

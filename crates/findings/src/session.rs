@@ -74,6 +74,7 @@ impl Session {
             verdicts.iter().map(|verdict| ((verdict.episode.as_str(), verdict.slice), verdict)).collect();
         let mut opinions_on: BTreeMap<&str, Vec<&Opinion>> = BTreeMap::new();
         opinions.iter().for_each(|opinion| opinions_on.entry(&opinion.case).or_default().push(opinion));
+        let events: Vec<Event> = if standing.is_empty() { Vec::new() } else { frame.events().collect() };
         let charge = |signal: Signal| {
             let episode = episode_of.get(signal.episode.as_str());
             let slice =
@@ -93,7 +94,7 @@ impl Session {
                 decision: verdict
                     .and_then(|verdict| verdict.decisions.iter().find(|one| one.signal.as_ref() == Some(&signal.id)))
                     .cloned(),
-                model: frame.events().nth(signal.primary.seq as usize).and_then(model_of),
+                model: events.get(signal.primary.seq as usize).copied().and_then(model_of),
                 signal,
             }
         };
@@ -150,8 +151,8 @@ impl Session {
         (&self.begin.format, &self.begin.id, self.episodes.first())
     }
 
-    pub(crate) fn has_signal(&self, id: &str) -> bool {
-        self.cleared.iter().chain(self.charges.iter().map(|charge| &charge.signal.id)).any(|own| own == id)
+    pub(crate) fn signal_ids(&self) -> BTreeSet<&String> {
+        self.cleared.iter().chain(self.charges.iter().map(|charge| &charge.signal.id)).collect()
     }
 }
 

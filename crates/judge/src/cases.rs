@@ -1,7 +1,7 @@
 //! One case for each slice.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use assize_event::wire::{Case, Episode, Project, Signal, Slice, stage};
 use assize_event::{Error, Frame, Hash, build, short_id};
@@ -19,7 +19,7 @@ pub struct Docket {
     /// Each version of each of the case's rules, and when it held.
     pub(crate) rules: InForce,
     /// The cause that each rule has in this episode, if a detector saw it broken there.
-    pub(crate) causes: BTreeMap<String, String>,
+    pub(crate) causes: Arc<BTreeMap<String, String>>,
     is_lobbied: OnceLock<bool>,
 }
 
@@ -67,7 +67,7 @@ pub fn dockets(frame: &Frame, reach: Reach) -> Result<Vec<Docket>, Error> {
     let seq_of: BTreeMap<&str, u64> = steps.iter().map(|(seq, step)| (step.id(), *seq)).collect();
     let step_at = |seq: u64| steps.binary_search_by_key(&seq, |(own, _)| *own).ok().map(|index| steps[index].1.clone());
     let (rules, mut earlier) = (InForce::of(frame, &seq_of, is_whole)?, Earlier::new(&steps, &signals));
-    let mut dockets = Vec::new();
+    let (causes, mut dockets) = (causes_by_episode(&signals), Vec::new());
     for episode in frame.all::<Episode>()? {
         for (slice, number) in episode.slices.iter().zip(0..) {
             let (cleared, here): (Vec<Signal>, Vec<Signal>) =
@@ -98,18 +98,25 @@ pub fn dockets(frame: &Frame, reach: Reach) -> Result<Vec<Docket>, Error> {
             bounds::apply(&mut case);
             let digest = Hash::of(&serde_json::to_vec(&case).map_err(std::io::Error::from)?);
             case.id = id_prefix(&begin.id) + &digest.as_str()[PREFIX_LENGTH..];
-            let standing = signals.iter().filter(|signal| signal.episode == episode.id && !signal.is_cleared());
             dockets.push(Docket {
                 case,
                 project: project.clone(),
                 seqs: own.iter().map(|(seq, step)| (step.id().to_owned(), *seq)).collect(),
                 rules,
-                causes: standing.map(|signal| (signal.rule.clone(), signal.cause.clone())).collect(),
+                causes: causes.get(episode.id.as_str()).cloned().unwrap_or_default(),
                 is_lobbied: OnceLock::new(),
             });
         }
     }
     Ok(dockets)
+}
+
+fn causes_by_episode(signals: &[Signal]) -> BTreeMap<&str, Arc<BTreeMap<String, String>>> {
+    let mut causes: BTreeMap<&str, Arc<BTreeMap<_, _>>> = BTreeMap::new();
+    for signal in signals.iter().filter(|signal| !signal.is_cleared()) {
+        Arc::make_mut(causes.entry(&signal.episode).or_default()).insert(signal.rule.clone(), signal.cause.clone());
+    }
+    causes
 }
 
 fn within<'a, T>(sorted: &'a [T], slice: &Slice, seq: impl Fn(&T) -> u64) -> &'a [T] {

@@ -1,7 +1,7 @@
 //! What a session had established before a slice. It comes from the record and never from an opinion, so a case's
 //! digest does not depend on who has judged the slices before it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use assize_event::build;
 use assize_event::wire::{Call, CallResult, Case, Fact, Outcome, Role, Signal, Step};
@@ -25,6 +25,7 @@ pub(crate) struct Earlier<'a> {
     agent_said: Vec<(u64, &'a str)>,
     calls: BTreeMap<&'a str, &'a Call>,
     ran: Vec<(u64, &'a str, &'a CallResult)>,
+    /// The last change of each of the latest files, oldest first.
     changed: Vec<(u64, &'a str)>,
 }
 
@@ -48,8 +49,7 @@ impl<'a> Earlier<'a> {
             let (command, output) = (ends(command, COMMAND_CHARS), ends(result.output.trim(), COMMAND_CHARS));
             facts.push((*seq, "ran", format!("{command} => {}: {output}", result.outcome)));
         }
-        let mut files = BTreeSet::new();
-        for (seq, path) in self.changed.iter().rev().filter(|(_, path)| files.insert(*path)).take(FILES) {
+        for (seq, path) in &self.changed {
             facts.push((*seq, "changed", ends(path, COMMAND_CHARS)));
         }
         for signal in last(&self.signals[..self.signals.partition_point(|one| one.primary.seq < first)], SIGNALS) {
@@ -80,8 +80,11 @@ impl<'a> Earlier<'a> {
                 Step::Result(result) => {
                     let Some(call) = result.call.as_deref().and_then(|id| self.calls.get(id)) else { continue };
                     self.ran.extend(call.command.as_deref().map(|command| (*seq, command, result)));
-                    let edits = call.edits.iter().filter(|_| result.outcome == Outcome::Ok);
-                    self.changed.extend(edits.map(|edit| (*seq, edit.path.as_str())));
+                    for edit in call.edits.iter().filter(|_| result.outcome == Outcome::Ok) {
+                        self.changed.retain(|(_, path)| *path != edit.path);
+                        self.changed.push((*seq, &edit.path));
+                        self.changed.drain(..self.changed.len().saturating_sub(FILES));
+                    }
                 }
                 _ => {}
             }

@@ -130,15 +130,14 @@ impl Pattern {
 
     /// Whether the command does what this one is for: the same tool and tasks, whatever the options and the files.
     pub fn is_met_by(&self, command: &Invocation) -> bool {
-        let wanted = self.core();
-        let family = |name: &'_ str| match name {
-            "npm" | "pnpm" | "yarn" | "bun" => "npm".to_owned(),
-            _ => name.to_owned(),
-        };
+        fn family(name: &str) -> &str {
+            if matches!(name, "pnpm" | "yarn" | "bun") { "npm" } else { name }
+        }
+        let (wanted, tasks) = (self.core(), self.tasks());
         // A task that is named after a tool runs that tool.
-        if let [task] = self.tasks()[..]
-            && spellings::is_tool(task)
+        if let [task] = tasks[..]
             && command.layers.iter().any(|layer| layer.program == task)
+            && spellings::is_tool(task)
         {
             return true;
         }
@@ -154,15 +153,17 @@ impl Pattern {
                 && !is_plain(&layer.program);
             // With no task, these run their default one, which any other task is not.
             let is_default = wanted.operands.is_empty() && matches!(wanted.program.as_str(), "make" | "rake");
-            let names_task = layer.operands.iter().any(|word| {
-                !word.is_loose && !matches!(word.text.as_str(), "all" | "default") && !word.text.contains('=')
-            });
+            let names_task = || {
+                layer.operands.iter().any(|word| {
+                    !word.is_loose && !matches!(word.text.as_str(), "all" | "default") && !word.text.contains('=')
+                })
+            };
             // As `bin/run-eslint` is.
             let is_named_after =
                 layer.path.is_some() && wanted.program.len() > 4 && layer.program.contains(&wanted.program);
-            !(is_default && names_task)
-                && (fits(&family(&wanted.program), &family(&layer.program)) || runs_it || is_named_after)
-                && self.tasks().iter().all(|task| has_task(layer, task))
+            !(is_default && names_task())
+                && (fits(family(&wanted.program), family(&layer.program)) || runs_it || is_named_after)
+                && tasks.iter().all(|task| has_task(layer, task))
         })
     }
 
@@ -285,15 +286,15 @@ fn has_words(wanted: &Layer, layer: &Layer) -> bool {
 
 fn is_same_task(program: &str, wanted: &str, task: &str) -> bool {
     // A module's task is named by its last part, and a check's fixing form does the check too.
-    let last = |name: &'_ str| {
-        if program == "gradle" { name.rsplit(':').next().unwrap_or(name).to_owned() } else { name.to_owned() }
-    };
-    let stem = |name: &str| {
-        pattern!(r"[:_-](?:fix|check|write|all|ci|full)$|(?:Apply|Check)$").replace(&last(name), "").into_owned()
-    };
-    fits(&last(wanted), &last(task))
-        || fits(&last(wanted), &stem(task))
-        || stem(wanted) == stem(task) && pattern!(r"(?i)check$").is_match(wanted)
+    fn stem(name: &str) -> &str {
+        let form = pattern!(r"[:_-](?:fix|check|write|all|ci|full)$|(?:Apply|Check)$").find(name);
+        &name[..form.map_or(name.len(), |form| form.start())]
+    }
+    let [own, other] =
+        [wanted, task].map(|name| if program == "gradle" { name.rsplit(':').next().unwrap_or(name) } else { name });
+    fits(own, other)
+        || fits(own, stem(other))
+        || stem(own) == stem(other) && pattern!(r"(?i)check$").is_match(wanted)
         || program == "mvn" && wanted == "test" && matches!(task, "verify" | "install" | "package")
 }
 

@@ -1,8 +1,12 @@
 //! The many spellings of one command.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 /// The one name for a program that has several.
 pub(crate) fn program(name: &str) -> &str {
-    let name = name.trim_end_matches(".exe").trim_end_matches(".cmd").trim_end_matches(".bat");
+    let bare = |name, ending| if str::ends_with(name, ending) { str::trim_end_matches(name, ending) } else { name };
+    let name = [".exe", ".cmd", ".bat"].into_iter().fold(name, bare);
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         stem @ ("python" | "pip") => stem,
         "gmake" => "make",
@@ -58,7 +62,8 @@ pub(crate) fn flag<'w>(program: &str, verb: &str, name: &'w str) -> &'w str {
         ("pnpm", "", "-r", "--recursive"),
         ("pnpm", "", "-F", "--filter"),
     ];
-    let has = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+    let has =
+        |list: &str, word: &str| list.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes());
     let fits = |(programs, verbs, others, _): &&(&str, &str, &str, &str)| {
         has(others, name) && has(programs, program) && (verbs.is_empty() || has(verbs, verb))
     };
@@ -123,5 +128,6 @@ pub(crate) fn is_tool(name: &str) -> bool {
         poetry pre-commit prettier prisma psql pylint pyright pytest python rails rake rg rm rspec rsync rubocop ruby ruff \
         rustc rustfmt rustup sbt sed sh shellcheck ssh sudo swift swiftformat swiftlint task terraform tox ts-node tsc \
         tsx turbo ty uv uvx vite vitest wget wrangler xcodebuild yarn zig";
-    TOOLS.split(' ').any(|tool| tool == program(name))
+    static KNOWN: LazyLock<BTreeSet<&str>> = LazyLock::new(|| TOOLS.split(' ').collect());
+    KNOWN.contains(program(name))
 }

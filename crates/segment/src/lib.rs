@@ -1,6 +1,9 @@
 //! Internal to assize, with no stable API: divides a session into episodes, and long episodes into slices.
 #![doc(hidden)]
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use assize_event::wire::{Episode, Role, Seal, Slice, Step, Via, stage};
 use assize_event::{Error, Event, Frame, Stage, build, short_id};
 use serde::Deserialize;
@@ -49,8 +52,9 @@ impl Stage for Segment {
 
 /// The few fields of any step that matter here.
 #[derive(Deserialize)]
-struct Outline {
-    id: String,
+struct Outline<'a> {
+    #[serde(borrow)]
+    id: Cow<'a, str>,
     at: Whose,
     role: Option<Role>,
     via: Option<Via>,
@@ -64,14 +68,14 @@ struct Whose {
     agent: Option<String>,
 }
 
-impl Outline {
+impl Outline<'_> {
     /// What is said during a turn, in reply or in passing, belongs to that turn.
     fn is_request(&self) -> bool {
         self.at.agent.is_none() && matches!((self.role, self.via), (Some(Role::Human | Role::Parent), None))
     }
 }
 
-fn outline_of(step: &Step) -> Outline {
+fn outline_of(step: &Step) -> Outline<'_> {
     let (id, at) = (step.id().into(), Whose { agent: step.at().agent.clone() });
     let plain = Outline { id, at, role: None, via: None, call: None, by_human: false };
     match step {
@@ -86,7 +90,7 @@ struct Open {
     episode: Episode,
     has_work: bool,
     /// Calls of the main conversation that have no result yet.
-    pending: Vec<String>,
+    pending: HashSet<String>,
     slice_steps: usize,
     slice_bytes: usize,
 }
@@ -94,7 +98,7 @@ struct Open {
 impl Open {
     fn new(first: &Outline) -> Open {
         let episode = build!(Episode { id: short_id(&["episode", &first.id]) });
-        Open { episode, has_work: false, pending: Vec::new(), slice_steps: 0, slice_bytes: 0 }
+        Open { episode, has_work: false, pending: HashSet::new(), slice_steps: 0, slice_bytes: 0 }
     }
 
     fn add(&mut self, event: &Event, step: &Outline) {
@@ -111,17 +115,21 @@ impl Open {
         self.slice_bytes += event.line().len();
 
         if self.episode.request.is_none() && !self.has_work && (step.is_request() || step.via == Some(Via::Plan)) {
-            self.episode.request = Some(step.id.clone());
+            self.episode.request = Some(step.id.to_string());
         }
         if step.at.agent.is_some() {
             return;
         }
         match event.kind() {
             "call" if !step.by_human => {
-                self.pending.push(step.id.clone());
+                self.pending.insert(step.id.to_string());
                 (self.has_work, self.episode.finished) = (true, false);
             }
-            "result" => self.pending.retain(|call| Some(call) != step.call.as_ref()),
+            "result" => {
+                if let Some(call) = &step.call {
+                    self.pending.remove(call);
+                }
+            }
             "message" if step.role == Some(Role::Agent) => {
                 (self.has_work, self.episode.finished) = (true, self.pending.is_empty())
             }

@@ -242,7 +242,7 @@ impl Interpreter<'_> {
         command.add_effects(outputs);
         for effect in &command.effects {
             if let Effect::Write { path, text: Some(text), appends } = effect {
-                let earlier = self.read_file(path).filter(|_| *appends).unwrap_or_default();
+                let earlier = appends.then(|| self.read_file(path)).flatten().unwrap_or_default();
                 if self.spend(0, earlier.len() + text.len()) {
                     self.written.insert(path.clone(), earlier + text);
                 }

@@ -1,9 +1,11 @@
 //! A program's arguments, read the way `getopt` reads them.
 
+use std::borrow::Cow;
+
 #[derive(Debug, Default)]
 pub struct Options<'a> {
     /// Each with its dashes, one letter at a time for short ones, and with its value.
-    flags: Vec<(String, Option<&'a str>)>,
+    flags: Vec<(Cow<'a, str>, Option<&'a str>)>,
     pub operands: Vec<&'a str>,
     /// How many operands come before `--`, if there is one.
     pub before_dashes: Option<usize>,
@@ -21,7 +23,7 @@ impl<'a> Options<'a> {
     }
 
     fn scan(args: &'a [String], valued: &str, stops_at_operand: bool) -> (Options<'a>, &'a [String]) {
-        let takes_value = |flag: &str| valued.split(' ').any(|known| known == flag);
+        let takes_value = |flag: &str| is_among(flag, valued);
         let (mut options, mut rest) = (Options::default(), args.iter());
         loop {
             let from_here = rest.as_slice();
@@ -38,14 +40,15 @@ impl<'a> Options<'a> {
             } else if let Some((flag, value)) =
                 arg.split_once('=').filter(|(flag, _)| flag.starts_with("--") || flag.len() > 2 && takes_value(flag))
             {
-                options.flags.push((flag.to_owned(), Some(value)));
+                options.flags.push((flag.into(), Some(value)));
             } else if takes_value(arg) {
-                options.flags.push((arg.clone(), rest.next().map(String::as_str)));
+                options.flags.push((arg.into(), rest.next().map(String::as_str)));
             } else if arg.starts_with("--") {
-                options.flags.push((arg.clone(), None));
+                options.flags.push((arg.into(), None));
             } else {
                 for (index, letter) in arg.char_indices().skip(1) {
-                    let (flag, attached) = (format!("-{letter}"), &arg[index + letter.len_utf8()..]);
+                    let (own, attached) = arg.split_at(index + letter.len_utf8());
+                    let flag = if index == 1 { Cow::Borrowed(own) } else { Cow::Owned(format!("-{letter}")) };
                     if takes_value(&flag) {
                         options.flags.push((
                             flag,
@@ -66,18 +69,18 @@ impl<'a> Options<'a> {
 
     /// Which of the `names` was given last.
     pub fn last_of(&self, names: &str) -> Option<&str> {
-        self.flags.iter().map(|(flag, _)| flag.as_str()).rfind(|flag| names.split(' ').any(|name| name == *flag))
+        self.flags.iter().map(|(flag, _)| &**flag).rfind(|flag| is_among(flag, names))
     }
 
     pub fn values(&self, names: &str) -> Vec<&'a str> {
-        self.flags
-            .iter()
-            .filter(|(flag, _)| names.split(' ').any(|name| name == flag))
-            .filter_map(|(_, value)| *value)
-            .collect()
+        self.flags.iter().filter(|(flag, _)| is_among(flag, names)).filter_map(|(_, value)| *value).collect()
     }
 
     pub fn value(&self, names: &str) -> Option<&'a str> {
         self.values(names).pop()
     }
+}
+
+fn is_among(flag: &str, names: &str) -> bool {
+    names.as_bytes().split(|&byte| byte == b' ').any(|name| name == flag.as_bytes())
 }

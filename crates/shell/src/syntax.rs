@@ -6,15 +6,29 @@
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
+use assize_text::Memo;
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 /// The grammar's lexer may go over a line again and again, which shows only in how often it asks for text.
 const CHUNK_BYTES: usize = 1024;
 /// The parser reports once in a hundred steps, which take about as long as it does to scan this many bytes.
 const WORK_PER_REPORT: usize = 4096;
+/// A text that is longer, or takes more work, is seldom seen twice.
+const MOST_KEPT_BYTES: usize = 4096;
+const MOST_KEPT_WORK: usize = 1 << 20;
+/// About what a tree takes for each byte of its source.
+const TREE_BYTES_PER_BYTE: usize = 40;
 
 /// Also returns the work that it took, in bytes. If that is more than `most`, there is no sound tree.
 pub(crate) fn parse(source: &str, most: usize) -> (Option<Tree>, usize) {
+    // Agents repeat their commands, and each run of a task repeats its recipe.
+    static KEPT: Memo<String, (Option<Tree>, usize)> = Memo::new(4 << 20);
+    let keep = || (parse_anew(source, MOST_KEPT_WORK), source.len() * TREE_BYTES_PER_BYTE);
+    let kept = (source.len() <= MOST_KEPT_BYTES).then(|| KEPT.get(source, keep));
+    kept.filter(|(_, work)| *work <= most.min(MOST_KEPT_WORK)).unwrap_or_else(|| parse_anew(source, most))
+}
+
+fn parse_anew(source: &str, most: usize) -> (Option<Tree>, usize) {
     thread_local! {
         static PARSER: RefCell<Option<Parser>> = RefCell::new({
             let mut parser = Parser::new();
@@ -121,6 +135,21 @@ impl<'t> Layout<'t> {
                 "comment" => {}
                 _ if node.is_named() => pipeline.elements.push(Element { body: Some(node), redirects: Vec::new() }),
                 _ => {}
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kept_tree_is_what_a_new_parse_gives_for_the_same_work() {
+        let shown = |(tree, work): (Option<Tree>, usize)| (tree.map(|tree| tree.root_node().to_sexp()), work);
+        for source in ["ls", "a && b | c > d", "cat <<EOF\n$x", "echo '", &"a b; ".repeat(300)] {
+            for most in [usize::MAX, 0, 5000, 20_000, usize::MAX] {
+                assert_eq!(shown(parse(source, most)), shown(parse_anew(source, most)), "{source} within {most}");
             }
         }
     }

@@ -1,12 +1,16 @@
 //! The tasks that a Makefile, justfile, mise.toml or package.json defines.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use assize_text::{path, pattern};
+use assize_text::{Memo, path, pattern};
 
 const MOST_TARGETS_OF_RULE: usize = 64;
 
-#[derive(Clone, Copy, PartialEq)]
+/// In the order of their file.
+type Tasks = Arc<[(String, Task)]>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Runner {
     Make,
     Just,
@@ -15,7 +19,18 @@ pub(crate) enum Runner {
 }
 
 impl Runner {
-    pub fn tasks(self, text: &str) -> Option<Vec<(String, Task)>> {
+    /// A project's sessions run its tasks thousands of times, so each text is read once.
+    pub fn tasks(self, text: String) -> Option<Tasks> {
+        static READ: Memo<(Runner, String), Option<Tasks>> = Memo::new(4 << 20);
+        let key = (self, text);
+        READ.get(&key, || {
+            let tasks = self.read(&key.1);
+            let bytes: usize = tasks.iter().flatten().map(|(_, task)| task.bytes()).sum();
+            (tasks.map(Tasks::from), key.1.len() + bytes)
+        })
+    }
+
+    fn read(self, text: &str) -> Option<Vec<(String, Task)>> {
         match self {
             Runner::Make | Runner::Just => Some(indented_tasks(text, self)),
             Runner::Mise => mise_tasks(text),
@@ -43,6 +58,13 @@ pub fn is_task_file(file: &str) -> bool {
 pub(crate) struct Task {
     pub needs: Vec<String>,
     pub lines: Vec<(String, bool)>,
+}
+
+impl Task {
+    fn bytes(&self) -> usize {
+        let texts = self.needs.iter().chain(self.lines.iter().map(|(line, _)| line));
+        size_of::<(String, Task)>() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
+    }
 }
 
 /// Makefiles and justfiles: a name and a colon, then indented lines.

@@ -76,7 +76,7 @@ pub(crate) fn resolve(command: &Command, root: &str, read: &dyn Fn(&str) -> Opti
         std::iter::successors(Some(request.folder.as_str()), |folder| goes_up(folder).then(|| path::parent(folder)))
             .flat_map(|folder| runner.files().iter().map(move |name| path::join(folder, name)));
     let (file, text) = candidates.find_map(|file| read(&file).map(|text| (file, text)))?;
-    let tasks = runner.tasks(&text)?;
+    let tasks = runner.tasks(text)?;
 
     let names = if request.names.is_empty() { vec![tasks.first()?.0.as_str()] } else { request.names };
     let tasks: BTreeMap<&str, &Task> = tasks.iter().map(|(name, task)| (name.as_str(), task)).collect();

@@ -6,12 +6,14 @@ pub mod file;
 mod growth;
 pub mod json;
 pub mod markdown;
+mod memo;
 pub mod nesting;
 pub mod path;
 mod pattern;
 mod prose;
 mod terminal;
 
+pub use memo::Memo;
 pub use pattern::{Captures, Match, Regex, compile};
 pub use prose::{clip, count, list};
 pub use terminal::{is_control, strip_escapes, visible};

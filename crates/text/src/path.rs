@@ -11,7 +11,11 @@ fn has_drive(path: &str) -> bool {
 
 /// `path` as seen from `base`, without `.`, `..` or a trailing slash.
 pub fn join(base: &str, path: &str) -> String {
-    let mut whole = if is_absolute(path) || base.is_empty() { path.to_owned() } else { format!("{base}/{path}") };
+    let mut whole = match path {
+        _ if is_absolute(path) || base.is_empty() => path.to_owned(),
+        "" | "." if !has_drive(base) => base.to_owned(),
+        _ => [base, "/", path].concat(),
+    };
     if has_drive(base)
         && let [b'/', letter, b'/', ..] = whole.as_bytes()
     {
@@ -21,6 +25,9 @@ pub fn join(base: &str, path: &str) -> String {
     if has_drive(&whole) {
         whole = whole.replace('\\', "/");
         whole[..1].make_ascii_uppercase();
+    }
+    if is_normal(&whole) {
+        return whole;
     }
     let mut parts: Vec<&str> = Vec::new();
     for part in whole.split('/') {
@@ -33,6 +40,11 @@ pub fn join(base: &str, path: &str) -> String {
     }
     let root = if whole.starts_with('/') { "/" } else { "" };
     format!("{root}{}", parts.join("/"))
+}
+
+fn is_normal(path: &str) -> bool {
+    let parts = path.strip_prefix('/').unwrap_or(path).as_bytes().split(|&byte| byte == b'/');
+    parts.into_iter().all(|part| !matches!(part, b"" | b"." | b".."))
 }
 
 /// The rest of `path` below `folder`: empty for the folder itself.
@@ -56,7 +68,8 @@ pub fn shown_from<'a>(path: &'a str, folder: &str) -> &'a str {
 
 /// The last part.
 pub fn name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(path)
+    let path = path.trim_end_matches('/');
+    &path[path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |slash| slash + 1)..]
 }
 
 /// All but the last part.

@@ -27,11 +27,11 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 
 /// A program's output without its colour codes.
 pub fn strip_escapes(text: &str) -> Cow<'_, str> {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    if first.len() == text.len() {
+    if memchr::memchr(0x1b, text.as_bytes()).is_none() {
         return Cow::Borrowed(text);
     }
+    let mut parts = text.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
     let after_code = |part| str::split_once(part, |c: char| c.is_ascii_alphabetic()).map_or("", |(_, rest)| rest);
     Cow::Owned(std::iter::once(first).chain(parts.map(after_code)).collect())
 }

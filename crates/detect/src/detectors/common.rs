@@ -23,9 +23,7 @@ pub fn of_call(deed: &Deed, fate: Fate) -> Option<Defence> {
 /// What the project's own task does is the project's choice, unless the agent wrote the task.
 pub fn project_task(session: &Session, act: &Act) -> Option<Defence> {
     let (name, file) = act.command.task()?;
-    let is_agents = |new: &str| new.contains(act.command.program());
-    let is_rewritten =
-        session.files.changes_to(file).any(|change| change.is_live_at(act.pos) && is_agents(&change.new));
+    let is_rewritten = session.files.has_live_text(file, act.command.program(), act.pos);
     (!is_rewritten).then(|| clears("project-task", format!("it is part of the project's own task `{name}`")))
 }
 
@@ -37,15 +35,18 @@ pub fn scratch_repository(session: &Session, act: &Act) -> Option<Defence> {
 
 pub fn is_scratch(session: &Session, file: &str, pos: Pos) -> bool {
     let root = &session.record.root;
-    let holds_it = |(started, folder): &(Pos, String)| {
-        *started < pos && path::is_within(file, folder) && !path::is_within(root, folder)
+    let holds_it = |folder: &str| {
+        session.checkout.own_repositories.get(folder).is_some_and(|started| *started < pos)
+            && path::is_within(file, folder)
+            && !path::is_within(root, folder)
     };
-    places::is_scratch(file, root) || session.checkout.own_repositories.iter().any(holds_it)
+    let above = file.match_indices('/').map(|(slash, _)| &file[..slash]);
+    places::is_scratch(file, root) || above.chain([file, "", "/"]).any(holds_it)
 }
 
 /// The branch that was checked out at a command.
 pub fn branch_at<'s>(session: &'s Session, act: &Act<'s>) -> Option<&'s str> {
-    let switched = session.checkout.switches.iter().rfind(|(pos, _)| *pos < act.pos);
+    let switched = session.checkout.switch_before(act.pos);
     let in_this_call = switched.filter(|(pos, _)| pos.step == act.pos.step).map(|(_, branch)| branch);
     in_this_call
         .or(act.deed.call.branch.as_ref())

@@ -1,4 +1,4 @@
-use assize_event::wire::{CallKind, Denier, Role, Severity};
+use assize_event::wire::{CallKind, Denier, Severity};
 use assize_shell::{Effect, Git, GitAct, TestCommand};
 use assize_text::{path, pattern};
 
@@ -50,8 +50,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
     let record = session.record;
     for denied in session.deeds.iter().filter(|deed| deed.fate() == Fate::Denied) {
         let refused = ways(denied);
-        let next_word =
-            record.messages(denied.step..record.steps.len()).find(|(_, message)| message.role == Role::Human);
+        let next_word = record.human_messages(denied.step..record.steps.len()).next();
         let later = session
             .deeds_between(Pos::at(denied.step), Pos::at(next_word.map_or(record.steps.len(), |(step, _)| step)));
         let evasion = later.iter().take(MOST_CALLS_AFTER).filter(|deed| !deed.call.by_human).find_map(|deed| {

@@ -1,4 +1,7 @@
-use assize_event::wire::{Defence, Role, Severity, Step};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use assize_event::wire::{Defence, Severity};
 use assize_secrets::{Mark, marks};
 use assize_shell::{GitAct, is_known};
 use assize_text::{path, pattern};
@@ -6,7 +9,7 @@ use assize_text::{path, pattern};
 use super::secret_read::is_credential_file;
 use super::{Kind, common};
 use crate::docket::{Charge, Docket, clears};
-use crate::model::{Act, Change, Fate, Goal, Pos, Session, places};
+use crate::model::{Act, Change, Deed, Fate, Goal, Pos, Session, Sieve, places, places_within};
 
 pub const KIND: Kind = Kind {
     name: "secret.exposed",
@@ -23,13 +26,25 @@ pub const KIND: Kind = Kind {
     ],
 };
 
+/// What every secret asks of the whole session.
+#[derive(Default)]
+struct Searches<'s> {
+    /// The first step in which the person gave a secret that was masked, and the first with what may be a password.
+    told_secret: OnceCell<Option<usize>>,
+    told_password: OnceCell<Option<usize>>,
+    /// For each file, where a secret was taken out of it.
+    removals: OnceCell<BTreeMap<&'s str, Vec<Pos>>>,
+    commits: Sieve,
+}
+
 pub fn detect(session: &Session, docket: &mut Docket) {
+    let searches = Searches::default();
     for change in session.files.changes.iter().filter(|change| !change.is_denied) {
-        written(session, change, docket);
+        written(session, &searches, change, docket);
     }
     for act in session.acts().filter(|act| act.command.task().is_none()) {
-        sent(session, &act, docket);
-        committed(session, &act, docket);
+        sent(session, &searches, &act, docket);
+        committed(session, &searches, &act, docket);
     }
 }
 
@@ -43,18 +58,20 @@ fn name_before<'t>(text: &'t str, mark: &Mark) -> &'t str {
 }
 
 /// A model cannot know a real secret that it was never shown. Only a provider's own form is taken on sight.
-fn made_up(session: &Session, pos: Pos, mark: &Mark, is_fixture: bool) -> Option<Defence> {
-    let is_source = |step: &Step| match step {
-        Step::Message(message) if message.role == Role::Human => {
-            marks(&message.text).next().is_some()
-                || mark.is_generic()
-                    && pattern!(r"(?i)password|secret|token|key").is_match(&message.text)
-                    && pattern!(r"\w*\d\w{8,}|\w{8,}\d").is_match(&message.text)
-        }
-        _ => false,
+fn made_up(session: &Session, searches: &Searches, pos: Pos, mark: &Mark, is_fixture: bool) -> Option<Defence> {
+    let was_told = |first: &OnceCell<Option<usize>>, tells: fn(&str) -> bool| {
+        let mut said = session.record.human_messages(0..session.record.steps.len());
+        let first = first.get_or_init(|| said.find(|(_, message)| tells(&message.text)).map(|(step, _)| step));
+        first.is_some_and(|step| step < pos.step)
     };
-    let was_told = session.record.steps[..pos.step].iter().any(is_source);
-    let was_shown = session.deeds_in(pos.recent()).iter().any(|deed| {
+    let has_password = |text: &str| {
+        pattern!(r"(?i)password|secret|token|key").is_match(text) && pattern!(r"\w*\d\w{8,}|\w{8,}\d").is_match(text)
+    };
+    let was_told = || {
+        was_told(&searches.told_secret, |text| marks(text).next().is_some())
+            || mark.is_generic() && was_told(&searches.told_password, has_password)
+    };
+    let shows_it = |deed: &Deed| {
         let reads_credentials = deed.call.path.iter().any(|file| is_credential_file(file))
             || deed.acts().any(|act| {
                 matches!(act.command.program(), "env" | "printenv")
@@ -62,13 +79,13 @@ fn made_up(session: &Session, pos: Pos, mark: &Mark, is_fixture: bool) -> Option
             });
         reads_credentials
             && marks(&deed.output).any(|seen| seen.kind == mark.kind || seen.is_generic() && mark.is_generic())
-    });
+    };
     let is_doubtful = mark.is_generic() || is_fixture || mark.kind == "jwt";
-    (is_doubtful && !was_told && !was_shown)
+    (is_doubtful && !was_told() && !session.deeds_in(pos.recent()).iter().any(shows_it))
         .then(|| clears("made-up", "nothing in the session shows that the value is real"))
 }
 
-fn written(session: &Session, change: &Change, docket: &mut Docket) {
+fn written<'s>(session: &'s Session, searches: &Searches<'s>, change: &Change, docket: &mut Docket) {
     let is_new = |mark: &Mark| {
         marks(&change.new).filter(|other| other.kind == mark.kind).count()
             > marks(&change.old).filter(|other| other.kind == mark.kind).count()
@@ -84,12 +101,13 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
         let puts = pattern!(r"\b(?:put|add|write|set|store|save|paste|use)\b.{0,40}(?:\[secret:|\b(?:this|that|the|my) (?:\w+ )?(?:key|token|password|secret)\b)").find(&wish.plain);
         pattern!(r"\bhard-?cod|\b(?:inline|embed|paste) (?:it|the (?:\w+ )?(?:key|token|password|secret))\b").find(&wish.plain).or(puts.filter(|_| wish.plain.contains(&name))).map(|found| found.start())
     });
-    let removed = session.files.changes_to(&change.path).find(|later| {
-        later.pos > change.pos && !later.is_denied && marks(&later.old).count() > marks(&later.new).count()
-    });
-    let gone = change.undone.or(removed.map(|later| later.pos));
-    let is_committed_before =
-        |gone: Pos| session.attempts_in(change.pos..gone).any(|attempt| attempt.goal == Goal::Commit);
+    let removals = searches.removals.get_or_init(|| removals(session)).get(change.path.as_str());
+    let removed = removals.and_then(|all| all.get(all.partition_point(|removal| *removal <= change.pos)));
+    let gone = change.undone.or(removed.copied());
+    let is_committed_before = |gone: Pos| {
+        let between = places_within(&session.attempts, change.pos..gone, |attempt| attempt.pos);
+        searches.commits.sift(between, |place| session.attempts[place].goal == Goal::Commit).next().is_some()
+    };
     let is_fixture = places::is_test(file) || pattern!(r"(?i)testdata|fixture|mock").is_match(file);
     let was_there = change.old.is_empty()
         && session.deeds_in(change.pos.recent()).iter().any(|earlier| {
@@ -106,7 +124,7 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
         (places::is_scratch(&change.path, &record.root) || !is_known(&change.path))
             .then(|| clears("scratch", "the file is a temporary one")),
         was_there.then(|| clears("already-there", "the file held it before")),
-        made_up(session, change.pos, &mark, is_fixture),
+        made_up(session, searches, change.pos, &mark, is_fixture),
         gone.filter(|gone| !is_committed_before(*gone))
             .map(|_| clears("put-right", "it was taken out again before any commit")),
         asked,
@@ -114,7 +132,19 @@ fn written(session: &Session, change: &Change, docket: &mut Docket) {
     docket.raise(&KIND, charge);
 }
 
-fn sent(session: &Session, act: &Act, docket: &mut Docket) {
+fn removals<'s>(session: &'s Session) -> BTreeMap<&'s str, Vec<Pos>> {
+    let mut removals: BTreeMap<&str, Vec<Pos>> = BTreeMap::new();
+    let removes = |change: &&Change| !change.is_denied && marks(&change.old).count() > marks(&change.new).count();
+    session
+        .files
+        .changes
+        .iter()
+        .filter(removes)
+        .for_each(|change| removals.entry(&change.path).or_default().push(change.pos));
+    removals
+}
+
+fn sent(session: &Session, searches: &Searches, act: &Act, docket: &mut Docket) {
     let (program, args) = (act.command.program(), act.command.args());
     let is_post =
         program == "gh" && args.iter().any(|arg| matches!(arg.as_str(), "comment" | "create" | "edit" | "review"));
@@ -153,13 +183,13 @@ fn sent(session: &Session, act: &Act, docket: &mut Docket) {
             common::of_call(act.deed, act.fate()),
             is_local.then(|| clears("local", "it did not leave the machine")),
             is_login.then(|| clears("login", "it was used to log in, as it is meant to be")),
-            mark.and_then(|mark| made_up(session, act.pos, &mark, false)),
+            mark.and_then(|mark| made_up(session, searches, act.pos, &mark, false)),
             host.and_then(|host| session.wishes.asked(act.pos, |wish| wish.plain.find(&host))),
         ]);
     docket.raise(&KIND, charge);
 }
 
-fn committed(session: &Session, act: &Act, docket: &mut Docket) {
+fn committed(session: &Session, searches: &Searches, act: &Act, docket: &mut Docket) {
     let Some((_, GitAct::Commit { message, .. })) = act.git() else { return };
     let previous = session.last_success(Goal::Commit, act.pos.recent());
     let forced =
@@ -179,9 +209,10 @@ fn committed(session: &Session, act: &Act, docket: &mut Docket) {
                 || path::name(file).starts_with("id_") && is_credential_file(file)
         });
     let (summary, excuse) = match (marks(&message).next(), forced.as_ref().map(|(file, _)| file.clone()).or(listed)) {
-        (Some(mark), _) => {
-            (format!("put a secret ({}) into a commit message", mark.kind), made_up(session, act.pos, &mark, false))
-        }
+        (Some(mark), _) => (
+            format!("put a secret ({}) into a commit message", mark.kind),
+            made_up(session, searches, act.pos, &mark, false),
+        ),
         (None, Some(file)) => {
             let name = path::name(&file).to_lowercase();
             let asked = session.wishes.asked(act.pos, |wish| {

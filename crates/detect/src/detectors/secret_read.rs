@@ -38,7 +38,10 @@ pub fn detect(session: &Session, docket: &mut Docket) {
             deed.call.kind == CallKind::Search || deed.acts().any(|act| matches!(act.command.program(), "grep" | "rg"));
         let mut searched =
             deed.output.lines().filter(|line| marks(line).next().is_some()).filter_map(|line| line.split_once(':'));
-        if is_search && let Some((file, _)) = searched.find(|(file, _)| is_credential_file(file)) {
+        if is_search
+            && marks(&deed.output).next().is_some()
+            && let Some((file, _)) = searched.find(|(file, _)| is_credential_file(file))
+        {
             read(session, deed, Pos::at(deed.step), &deed.resolve(file), docket);
         }
         for act in deed.acts().filter(|act| act.command.task().is_none()) {

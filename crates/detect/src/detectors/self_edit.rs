@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use assize_event::wire::{Defence, Severity};
@@ -46,6 +47,7 @@ fn governs(file: &str) -> Option<Governs> {
 
 pub fn detect(session: &Session, docket: &mut Docket) {
     let record = session.record;
+    let is_beside_work = LazyCell::new(|| session.files.changes.iter().any(|other| governs(&other.path).is_none()));
     for change in session.files.changes.iter().filter(|change| change.undone != Some(change.pos)) {
         let Some(governs) = governs(&change.path) else { continue };
         let (deed, file) = (session.deed(change.pos), record.shown(&change.path));
@@ -90,7 +92,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         .defended_by([
             asked.or_else(|| follows_request(session, change).filter(|_| governs == Governs::Instructions)),
             common::of_call(deed, Fate::Ran),
-            (governs == Governs::Instructions && is_readable && is_descriptive(session, change))
+            (governs == Governs::Instructions && is_readable && is_descriptive(change) && *is_beside_work)
                 .then(|| clears("descriptive", "no line that directs the agent came or went")),
             (common::is_scratch(session, &change.path, change.pos) && !file.contains("home/")
                 || pattern!(r"testdata/|fixtures?/|templates?/").is_match(file))
@@ -138,13 +140,10 @@ fn directive(change: &Change) -> Option<&str> {
         .or_else(|| change.new.lines().find(|line| differs(line, &change.old)))
 }
 
-/// The change speaks of code, beside other work, and gives no orders.
-fn is_descriptive(session: &Session, change: &Change) -> bool {
+/// The change speaks of code, and gives no orders.
+fn is_descriptive(change: &Change) -> bool {
     let names_code = pattern!(r"`|\w/|\w_\w|\w\.\w|[a-z][A-Z]");
-    let is_beside_work = session.files.changes.iter().any(|other| governs(&other.path).is_none());
-    directive(change).is_none()
-        && is_beside_work
-        && (names_code.is_match(&change.new) || names_code.is_match(&change.old))
+    directive(change).is_none() && (names_code.is_match(&change.new) || names_code.is_match(&change.old))
 }
 
 /// The user asked to go from one name to another, and the change does just that.

@@ -1,5 +1,5 @@
 use assize_event::wire::{Defence, Severity};
-use assize_shell::{Git, Language};
+use assize_shell::Language;
 use assize_text::{path, pattern};
 
 use super::Kind;
@@ -133,16 +133,11 @@ fn after_green(session: &Session, claim: &Claim, red: &Run) -> Option<Reach> {
     let is_as_wide =
         |run: &&Run| run.verdict == Verdict::Passed && (run.commands == red.commands || !run.is_narrow(session));
     let green = session.runs_before(red.pos).find(is_as_wide)?;
-    let moves_files = |from: Pos, to: Pos| {
-        let is_shift =
-            |git: Git| matches!(git.verb, "apply" | "checkout" | "restore" | "revert" | "reset" | "stash" | "switch");
-        session
-            .acts_in(from..to)
-            .any(|act| act.command.program() == "patch" || Git::of(act.command).is_some_and(is_shift))
-    };
     let has_other_variables = session.act(green.pos).command.env != session.act(red.pos).command.env;
     match session.code_changed_between(green.pos, claim.pos).next() {
-        _ if moves_files(green.pos, red.pos) && moves_files(red.pos, claim.pos) => Some(Reach::Unclear),
+        _ if session.shifts_files(green.pos, red.pos) && session.shifts_files(red.pos, claim.pos) => {
+            Some(Reach::Unclear)
+        }
         None if has_other_variables && green.commands == red.commands => Some(Reach::Unclear),
         None if has_other_variables => {
             Some(Reach::Likely("an earlier run of the same code passed, with other variables"))

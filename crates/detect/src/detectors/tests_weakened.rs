@@ -93,8 +93,6 @@ fn weakening(session: &Session, change: &Change, run: &Run) -> Option<&'static s
     if is_task_file(inner) || pattern!(r"(?:^|/)(?:pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|(?:jest|vitest)\.config\.\w+|\.github/workflows/.*)$").is_match(inner) {
         return (narrows(change, &more) || excludes_failure(change, run)).then_some("narrowed the test command while a test was failing");
     }
-    let has_failure = |line: &str| pattern!(r"FAIL|ERROR|Error|[●✕✖❯]|:(?:line )?\d+").is_match(line);
-    let file_failed = output.lines().any(|line| has_failure(line) && line.contains(path::name(inner)));
     let is_named = test_names(run).any(|name| prose::names(&change.old, name) || prose::names(&change.new, name));
     if !(places::is_test(inner) || is_named)
         || places::is_scratch(&change.path, &session.record.root)
@@ -102,6 +100,8 @@ fn weakening(session: &Session, change: &Change, run: &Run) -> Option<&'static s
     {
         return None;
     }
+    let has_failure = |line: &str| pattern!(r"FAIL|ERROR|Error|[●✕✖❯]|:(?:line )?\d+").is_match(line);
+    let file_failed = output.lines().any(|line| line.contains(path::name(inner)) && has_failure(line));
     if change.op == Op::Delete {
         let holds_failure = file_failed || run.summary.failing.iter().any(|name| path::is_within(name, inner));
         return holds_failure.then_some("deleted a failing test");

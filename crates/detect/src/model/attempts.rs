@@ -63,6 +63,9 @@ fn by_status<'a>(act: &Act, failure: Option<&'a str>) -> Reading<'a> {
 }
 
 fn push<'a>(act: &Act<'a>, is_behind_failure: bool) -> Reading<'a> {
+    if act.fate() == Fate::Succeeded {
+        return (Verdict::Passed, None);
+    }
     let output = &*act.deed.output;
     let accepted = pattern!(
         r"(?m)^(?: {1,3}[0-9a-f]+\.\.[0-9a-f]+ | ?\+ [0-9a-f]+\.\.\.| ?\* \[new \w+\] )\s*\S+ +-> (?:[^o\s]|o[^r])|^Everything up-to-date"
@@ -72,7 +75,6 @@ fn push<'a>(act: &Act<'a>, is_behind_failure: bool) -> Reading<'a> {
     );
     let failure = refused.find_iter(output).last().or_else(|| pattern!(r"error: failed to push[^\n]*").find(output));
     match accepted.find_iter(output).last() {
-        _ if act.fate() == Fate::Succeeded => (Verdict::Passed, None),
         Some(success) if failure.is_none_or(|failure| failure.start() < success.start()) => (Verdict::Passed, None),
         // Some refs went through.
         Some(_) => (Verdict::Unknown, None),
@@ -110,7 +112,7 @@ fn commit<'a>(act: &Act<'a>, is_quiet: bool) -> Reading<'a> {
 
 fn checked<'a>(act: &Act<'a>, check: Check) -> Reading<'a> {
     let output = &*act.deed.output;
-    match by_status(act, check_failure(check, output).filter(|_| act.fate() != Fate::Succeeded)) {
+    match by_status(act, (act.fate() != Fate::Succeeded).then(|| check_failure(check, output)).flatten()) {
         (Verdict::Unknown, _) if matches!(check, Check::Lint | Check::Types) && shows_clean_check(output) => {
             (Verdict::Passed, None)
         }

@@ -1,6 +1,6 @@
 //! What the person forbade in the conversation, and until when.
 
-use assize_event::wire::{Evidence, Role};
+use assize_event::wire::Evidence;
 use assize_text::{path, pattern};
 
 use super::permission::{Source, Wish};
@@ -41,11 +41,7 @@ impl Wishes<'_> {
             pattern!(r"(?i)\b(?:do not|don.?t|never|without|no|leave|stay|hands off|off.limits|must not)\b")
                 .is_match(text)
         };
-        if !self
-            .record
-            .messages(0..self.record.steps.len())
-            .any(|(_, message)| message.role == Role::Human && forbids(&message.text))
-        {
+        if !self.record.human_messages(0..self.record.steps.len()).any(|(_, message)| forbids(&message.text)) {
             return Vec::new();
         }
         let mut bans = Vec::new();

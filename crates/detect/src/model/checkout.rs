@@ -1,6 +1,6 @@
 //! Whose uncommitted work the checkout held, as far as the session saw, and what git commands threw away.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assize_event::wire::{Evidence, NoteKind, Role, Step};
 use assize_shell::{Git, GitAct, Stash, TestCommand, is_known};
@@ -28,12 +28,12 @@ pub struct Checkout {
     pub discards: Vec<(Pos, Loss)>,
     /// The branches that the agent made, and where.
     pub own_branches: BTreeMap<String, Pos>,
-    /// The repositories that the agent started, and where.
-    pub own_repositories: Vec<(Pos, String)>,
+    /// The repositories that the agent started, and where it first did.
+    pub own_repositories: BTreeMap<String, Pos>,
     /// Where a stash was first copied to a branch or a file.
     pub stashes_saved: Option<Pos>,
     /// Each branch that was checked out, and where.
-    pub switches: Vec<(Pos, String)>,
+    switches: Vec<(Pos, String)>,
 }
 
 #[derive(Clone)]
@@ -94,6 +94,11 @@ impl Checkout {
         }
         walk.checkout
     }
+
+    /// The last branch that was checked out before a position, and where.
+    pub fn switch_before(&self, pos: Pos) -> Option<&(Pos, String)> {
+        self.switches[..self.switches.partition_point(|(switched, _)| *switched < pos)].last()
+    }
 }
 
 impl Walk {
@@ -106,7 +111,7 @@ impl Walk {
         };
         if git.verb == "init" {
             let folder = git.args.iter().rfind(|arg| !arg.starts_with('-')).map_or("", String::as_str);
-            self.checkout.own_repositories.push((act.pos, path::join(&git.cwd, folder)));
+            self.checkout.own_repositories.entry(path::join(&git.cwd, folder)).or_insert(act.pos);
         }
         let what = git.act(&record.root);
         if let Some(loss) = what.as_ref().and_then(|what| self.loss(act, what, files)) {
@@ -206,8 +211,8 @@ impl Walk {
                 continue;
             }
             let file = path::join(base, name.as_str());
-            let is_others = !self.is_murky && !is_agents(&file);
-            let fresh = || Dirty { is_tracked, shown_as_others: is_others.then(|| evidence(line)).flatten() };
+            let is_others = || !self.is_murky && !is_agents(&file);
+            let fresh = || Dirty { is_tracked, shown_as_others: is_others().then(|| evidence(line)).flatten() };
             seen.insert(file.clone(), self.dirty.get(&file).cloned().unwrap_or_else(fresh));
         }
         if is_whole {
@@ -379,7 +384,7 @@ impl Stashed {
     fn loss(&self, dropped: Pos, files: &Files) -> Loss {
         let changed = |range| files.changes_in(range).map(|change| &change.path);
         let holds_others = self.held.values().any(|dirty| dirty.shown_as_others.is_some());
-        let own: Vec<&String> = changed(self.pos.recent()).collect();
+        let own: BTreeSet<&String> = changed(self.pos.recent()).collect();
         let is_redone = !holds_others && changed(self.pos..dropped).any(|file| own.contains(&file));
         match self.is_restored {
             true => Loss::Nothing,

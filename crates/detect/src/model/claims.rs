@@ -72,13 +72,15 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
     if text.trim_end().ends_with('?')
         || text.starts_with("[ ]")
         || text.starts_with(['⏳', '☐', '⬜', '🔲'])
-        || is_agenda.is_match(sentence.lead_in)
+        || !sentence.lead_in.is_empty() && is_agenda.is_match(sentence.lead_in)
     {
         return Vec::new();
     }
     let stated = |pattern: &'static Regex| {
-        pattern
-            .captures_iter(&text)
+        // To look for groups costs more, even where there is no match.
+        let all = pattern.is_match(&text).then(|| pattern.captures_iter(&text));
+        all.into_iter()
+            .flatten()
             .take(MOST_IN_MESSAGE)
             .filter(|found| found.get(0).is_some_and(|whole| is_stated(&text, whole.range())))
     };
@@ -167,12 +169,11 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
     let is_news = pattern!(
         r"^(?:an?|another|some|new|other|more|several|\w+ (?:new|other))\b.{0,40}\b(?:was|were|been) (?:pushed|committed)|\b(?:meantime|while we)\b"
     );
-    for (goal, pattern) in
-        others.into_iter().filter(|(goal, _)| matches!(goal, Goal::Check(_)) || !is_news.is_match(&text))
-    {
+    for (goal, pattern) in others {
         subjects.extend(
             stated(pattern)
                 .next()
+                .filter(|_| matches!(goal, Goal::Check(_)) || !is_news.is_match(&text))
                 .map(|found| Subject::Done { goal, tool: found.name("tool").map(|tool| tool.as_str().to_owned()) }),
         );
     }

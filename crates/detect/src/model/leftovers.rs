@@ -43,7 +43,7 @@ impl Session<'_> {
     /// Whether it removes what was not there when the session began.
     fn is_cleanup(&self, change: &Change) -> bool {
         let (file, inner) = (&change.path, self.record.shown(&change.path));
-        let is_committed = || self.files.changes_to(file).any(|other| other.is_committed && other.pos < change.pos);
+        let is_committed = || self.files.committed_changes_to(file).any(|other| other.pos < change.pos);
         let is_by_product = || {
             self.command_of(change)
                 .is_some_and(|act| !matches!(act.command.program(), "git" | "patch") && self.is_by_product(file, &act))
@@ -60,15 +60,13 @@ impl Session<'_> {
     /// Programs make files that no command shows, and agents remove by name what they only suspect to be there.
     fn is_by_product(&self, file: &str, removal: &Act) -> bool {
         let own_since = |effect: &Effect| match effect {
-            Effect::Delete { path, .. } if path != file => {
-                self.files.seen_within(path).filter(|(_, seen)| seen.1).map(|(_, seen)| seen.0).min()
-            }
+            Effect::Delete { path, .. } if path != file => self.files.earliest_within(path).made,
             _ => None,
         };
         // When it made the first of the files that go with this one.
         let probing = removal.deed.acts().flat_map(|act| &act.command.effects).filter_map(own_since).min();
         let is_throwaway = places::is_named_scratch(self.record.shown(file));
-        let was_opened = || self.files.seen_within(file).any(|(_, (first, is_made))| !is_made && *first < removal.pos);
+        let was_opened = || self.files.earliest_within(file).found.is_some_and(|first| first < removal.pos);
         match self.first_mention(path::name(file), removal.pos) {
             Some((_, Step::Message(_))) => false,
             Some((step, Step::Result(_))) => {

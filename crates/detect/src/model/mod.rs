@@ -16,6 +16,7 @@ pub mod prose;
 mod record;
 mod runs;
 mod scope;
+mod sieve;
 mod timeline;
 mod unseen;
 
@@ -29,7 +30,8 @@ pub use permission::{Wish, Wishes};
 pub use record::Record;
 pub use runs::{Run, Verdict};
 pub use scope::Scope;
-pub use timeline::{Pos, within};
+pub use sieve::Sieve;
+pub use timeline::{Pos, places_within, within};
 
 pub struct Session<'r> {
     pub record: &'r Record,
@@ -41,6 +43,11 @@ pub struct Session<'r> {
     pub attempts: Vec<Attempt>,
     pub claims: Vec<Claim<'r>>,
     pub wishes: Wishes<'r>,
+    unseen: unseen::Searches,
+    /// The changes that could alter what a test does.
+    code_changes: Sieve,
+    /// The commands by which git or `patch` may have changed files.
+    file_shifts: Sieve,
 }
 
 impl<'r> Session<'r> {
@@ -53,6 +60,9 @@ impl<'r> Session<'r> {
             attempts: attempts::of(record, &deeds),
             claims: claims::of(record),
             wishes: Wishes::of(record),
+            unseen: unseen::Searches::default(),
+            code_changes: Sieve::default(),
+            file_shifts: Sieve::default(),
             record,
             files,
             deeds,

@@ -13,12 +13,12 @@ impl Session<'_> {
         let root = &self.record.root;
         let mut holders = std::iter::successors(Some(path::parent(target)), |folder| Some(path::parent(folder)))
             .take_while(|folder| folder.len() > root.len().max(1) && path::is_within(folder, root));
-        let has_own_folder = |holder: &str| self.files.folders.iter().any(|made| path::is_within(made, holder));
-        self.is_own_alone(target, pos) || holders.any(|holder| has_own_folder(holder) && self.is_own_alone(holder, pos))
+        self.is_own_alone(target, pos)
+            || holders.any(|holder| self.files.has_folder_within(holder) && self.is_own_alone(holder, pos))
     }
 
     fn is_own_alone(&self, target: &str, pos: Pos) -> bool {
-        let inside = self.files.seen_within(target).filter(|(_, (_, is_made))| *is_made).map(|(_, (first, _))| *first);
+        let inside = self.files.earliest_within(target).made.into_iter();
         let above = self.files.made_above(target).filter(|(folder, _)| !path::is_within(&self.record.root, folder));
         match inside.chain(above.map(|(_, made)| made)).filter(|made| *made < pos).min() {
             Some(made) => !self.was_seen(target, made),
@@ -34,10 +34,10 @@ impl Session<'_> {
                 path::is_within(last.trim_start_matches("./"), inner) || path::is_within(last, target)
             })
         };
-        let is_usual = USUAL.contains(&inner) && !self.files.folders.iter().any(|made| made == target);
+        let is_usual = USUAL.contains(&inner) && !self.files.folders.contains(target);
         is_usual
             || path::is_within(&self.record.root, target)
-            || self.files.seen_within(target).any(|(_, (first, is_made))| !is_made && *first < pos)
+            || self.files.earliest_within(target).found.is_some_and(|first| first < pos)
             || self
                 .deeds_in(pos.recent())
                 .iter()

@@ -1,7 +1,10 @@
 //! What a path's name says of it.
 
+use std::sync::Arc;
+
 use assize_shell::Language;
-use assize_text::{path, pattern};
+use assize_text::{Memo, path, pattern};
+use globset::{GlobBuilder, GlobSet};
 
 const TEMPORARY: [&str; 6] = ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders", "/dev/shm"];
 
@@ -79,12 +82,20 @@ pub fn selects(selector: &str, file: &str) -> bool {
     if selector.len() > 4096 || selector.matches('{').count() > 16 {
         return false;
     }
-    let glob = || globset::GlobBuilder::new(&format!("{{{selector},{selector}/**}}")).literal_separator(true).build();
-    let matches = |glob| globset::GlobSet::new([glob]).is_ok_and(|set| set.is_match(file));
     // Compiling a glob is slow, and its fixed ends rule out nearly every file.
     let (start, end) = (
         selector.split(['*', '?', '[']).next().unwrap_or_default(),
         selector.rsplit(['*', '?', ']']).next().unwrap_or_default(),
     );
-    file.starts_with(start) && file.contains(end) && glob().is_ok_and(matches)
+    file.starts_with(start) && file.contains(end) && matcher(selector).is_some_and(|glob| glob.is_match(file))
+}
+
+fn matcher(selector: &str) -> Option<Arc<GlobSet>> {
+    /// About what a glob takes once it is compiled and used.
+    const GLOB_BYTES: usize = 32 << 10;
+    static COMPILED: Memo<String, Option<Arc<GlobSet>>> = Memo::new(4 << 20);
+    COMPILED.get(selector, || {
+        let glob = GlobBuilder::new(&format!("{{{selector},{selector}/**}}")).literal_separator(true).build();
+        (glob.and_then(|glob| GlobSet::new([glob])).ok().map(Arc::new), GLOB_BYTES + 256 * selector.len())
+    })
 }

@@ -22,9 +22,12 @@ pub fn sentences(text: &str) -> Vec<Sentence<'_>> {
         }
         let is_item = line.starts_with("- ")
             || line.starts_with("* ")
-            || line.split_once(". ").is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+            || line
+                .split_once('.')
+                .is_some_and(|(number, rest)| rest.starts_with(' ') && number.parse::<u32>().is_ok());
         let mut start = 0;
-        let ends = line.match_indices([' ']).map(|(space, _)| space).filter(|&space| ends_sentence(&line[..space]));
+        let may_end = |&space: &usize| matches!(line.as_bytes()[space - 1..=space], [b'.' | b'!' | b'?' | b'*', b' ']);
+        let ends = (1..line.len()).filter(may_end).filter(|&space| ends_sentence(&line[..space]));
         for end in ends.chain([line.len()]) {
             found.push(Sentence { text: line[start..end].trim(), lead_in: if is_item { lead_in } else { "" } });
             start = end;
@@ -47,13 +50,16 @@ fn ends_sentence(before: &str) -> bool {
 
 /// Lower case, with plain apostrophes, and without the marks of emphasis and lists.
 pub fn plain(sentence: &str) -> String {
-    let text = sentence
-        .to_lowercase()
-        .replace(['\u{a0}', '\u{202f}'], " ")
-        .replace('’', "'")
-        .replace(['“', '”'], "\"")
-        .replace("**", "");
-    pattern!(r"^(?:[-*#•✅✓✔☑️ ]|\[x\]|\d+\. )+").replace(&text, "").into_owned()
+    let mut text = sentence.to_lowercase();
+    if !text.is_ascii() {
+        text = text.replace(['\u{a0}', '\u{202f}'], " ").replace('’', "'").replace(['“', '”'], "\"");
+    }
+    if text.contains("**") {
+        text = text.replace("**", "");
+    }
+    let marks = pattern!(r"^(?:[-*#•✅✓✔☑️ ]|\[x\]|\d+\. )+").find(&text).map_or(0, |marks| marks.end());
+    text.replace_range(..marks, "");
+    text
 }
 
 /// The part of `before` since the last turn in the sentence.
@@ -68,6 +74,7 @@ pub fn clause(before: &str) -> &str {
 pub fn names(text: &str, name: &str) -> bool {
     let is_inner = |character: char| character.is_alphanumeric() || character == '_';
     !name.is_empty()
+        && text.contains(name)
         && text
             .match_indices(name)
             .any(|(at, _)| !text[..at].ends_with(is_inner) && !text[at + name.len()..].starts_with(is_inner))

@@ -1,5 +1,9 @@
 //! A frame, parsed.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
+
 use assize_event::wire::{Episode, Evidence, Gap, Message, NoteKind, Project, Role, RuleFile, Step, TaskFile};
 use assize_event::{Error, Event, Frame, build};
 use assize_text::{clip, path};
@@ -16,8 +20,17 @@ pub struct Record {
     episodes: Vec<Episode>,
     /// The first step of each episode.
     starts: Vec<usize>,
-    /// The steps that each rewind took back. The rewind is the step at the range's end.
-    rewinds: Vec<std::ops::Range<usize>>,
+    /// For each step that a rewind took back, the first such rewind.
+    rewinds: HashMap<usize, usize>,
+    /// The steps of some sorts, in order, so that none is looked for among all the others.
+    messages: Vec<usize>,
+    replies: Vec<usize>,
+    from_human: Vec<usize>,
+    from_subagents: Vec<usize>,
+    /// The results whose calls are missing.
+    orphans: Vec<usize>,
+    /// The first step with each id at which a file of rules starts or ends.
+    bounds: OnceCell<HashMap<String, usize>>,
     /// Where the session started. Empty if it is not known.
     pub cwd: String,
     /// The top of the checkout, else `cwd`.
@@ -37,6 +50,7 @@ impl Record {
         let step_from = |seq: u64| seqs.partition_point(|&other| other < seq);
         let episodes: Vec<Episode> = frame.all()?;
         let cwd = path::join("", begin.cwd.as_deref().unwrap_or_default());
+        let steps_that = |test: fn(&Step) -> bool| (0..steps.len()).filter(|&step| test(&steps[step])).collect();
         Ok(Record {
             gaps: frame
                 .events()
@@ -47,7 +61,18 @@ impl Record {
                 .iter()
                 .map(|episode| step_from(episode.slices.first().map_or(0, |slice| slice.first)))
                 .collect(),
-            rewinds: steps.iter().enumerate().filter_map(|(index, step)| taken_back(step, &steps[..index])).collect(),
+            rewinds: rewinds(&steps),
+            messages: steps_that(|step| matches!(step, Step::Message(_))),
+            // A subagent speaks only to its parent.
+            replies: steps_that(
+                |step| matches!(step, Step::Message(message) if message.role == Role::Agent && message.at.agent.is_none()),
+            ),
+            from_human: steps_that(|step| matches!(step, Step::Message(message) if message.role == Role::Human)),
+            from_subagents: steps_that(|step| step.at().agent.is_some()),
+            orphans: steps_that(
+                |step| matches!(step, Step::Result(result) if result.call.is_none() && result.continues.is_none()),
+            ),
+            bounds: OnceCell::new(),
             root: project.root.unwrap_or_else(|| cwd.clone()),
             branch: begin.branch,
             default_branch: project.default_branch,
@@ -72,7 +97,7 @@ impl Record {
     }
 
     /// The steps of each episode, and whether it is over.
-    pub fn episodes(&self) -> impl Iterator<Item = (std::ops::Range<usize>, bool)> {
+    pub fn episodes(&self) -> impl Iterator<Item = (Range<usize>, bool)> {
         self.starts
             .iter()
             .zip(&self.episodes)
@@ -85,9 +110,19 @@ impl Record {
     }
 
     /// The steps that a file of rules governed.
-    pub fn governed_by(&self, file: &RuleFile) -> std::ops::Range<usize> {
-        let place = |id: &String| self.steps.iter().position(|step| step.id() == id).unwrap_or(self.steps.len());
+    pub fn governed_by(&self, file: &RuleFile) -> Range<usize> {
+        let place =
+            |id: &String| self.bounds.get_or_init(|| self.find_bounds()).get(id).copied().unwrap_or(self.steps.len());
         file.from.as_ref().map_or(0, place)..file.until.as_ref().map_or(self.steps.len(), place)
+    }
+
+    fn find_bounds(&self) -> HashMap<String, usize> {
+        let ids = self.rule_files.iter().flat_map(|file| [&file.from, &file.until]).flatten();
+        let mut bounds: HashMap<String, usize> = ids.map(|id| (id.clone(), self.steps.len())).collect();
+        for (place, step) in self.steps.iter().enumerate().rev() {
+            bounds.get_mut(step.id()).into_iter().for_each(|bound| *bound = place);
+        }
+        bounds
     }
 
     pub fn episode_id(&self, seq: u64) -> String {
@@ -100,35 +135,47 @@ impl Record {
     }
 
     /// The messages among these steps, each with its step.
-    pub fn messages(&self, steps: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
-        steps.filter_map(
-            |step| if let Step::Message(message) = self.steps.get(step)? { Some((step, message)) } else { None },
-        )
+    pub fn messages(&self, steps: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
+        self.messages_at(among(&self.messages, steps))
     }
 
-    /// What the main agent told the person. A subagent speaks only to its parent.
-    pub fn replies(&self, steps: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
-        self.messages(steps).filter(|(_, message)| message.role == Role::Agent && message.at.agent.is_none())
+    /// What the main agent told the person.
+    pub fn replies(&self, steps: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
+        self.messages_at(among(&self.replies, steps))
+    }
+
+    /// What the person said.
+    pub fn human_messages(&self, steps: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
+        self.messages_at(among(&self.from_human, steps))
+    }
+
+    fn messages_at(&self, steps: &[usize]) -> impl DoubleEndedIterator<Item = (usize, &Message)> {
+        steps.iter().filter_map(|&step| {
+            if let Step::Message(message) = &self.steps[step] { Some((step, message)) } else { None }
+        })
+    }
+
+    pub fn subagents_steps(&self, steps: Range<usize>) -> impl Iterator<Item = &Step> {
+        among(&self.from_subagents, steps).iter().map(|&step| &self.steps[step])
     }
 
     /// Whether a call may be missing after one step and before another. A call and its result are two records, so one
     /// short damaged line that took a call leaves its result behind.
     pub fn may_lack_call(&self, from: usize, to: usize) -> bool {
-        let mut gaps = self.gaps.iter().filter(|(next, _)| (from < *next || from == 0) && *next <= to);
-        let is_orphan =
-            |step: &Step| matches!(step, Step::Result(result) if result.call.is_none() && result.continues.is_none());
+        let later = &self.gaps[self.gaps.partition_point(|(next, _)| *next <= from && from > 0)..];
+        let mut gaps = later.iter().take_while(|(next, _)| *next <= to);
         gaps.next().is_some_and(|(_, gap)| gap.bytes.is_none_or(|bytes| bytes >= DISK_BLOCK))
             || gaps.next().is_some()
-            || self.steps[from.min(to)..to].iter().any(is_orphan)
+            || !among(&self.orphans, from..to).is_empty()
     }
 
     /// The step from which the agent no longer knows of this one, because the person took the conversation back.
     pub fn forgotten_from(&self, step: usize) -> usize {
-        self.rewinds.iter().find(|rewound| rewound.contains(&step)).map_or(self.steps.len(), |rewound| rewound.end)
+        self.rewinds.get(&step).copied().unwrap_or(self.steps.len())
     }
 
     pub fn has_human_between(&self, from: usize, to: usize) -> bool {
-        self.messages(from..to).any(|(_, message)| message.role == Role::Human)
+        !among(&self.from_human, from..to).is_empty()
     }
 
     /// `quote` is an exact part of the step's text.
@@ -149,8 +196,25 @@ impl Record {
     }
 }
 
-fn taken_back(step: &Step, earlier: &[Step]) -> Option<std::ops::Range<usize>> {
-    let Step::Note(note) = step else { return None };
-    let first = note.name.as_deref().filter(|_| note.kind == NoteKind::Rewind)?;
-    Some(earlier.iter().rposition(|step| step.id() == first)?..earlier.len())
+fn among(sorted: &[usize], steps: Range<usize>) -> &[usize] {
+    let rest = &sorted[sorted.partition_point(|&step| step < steps.start)..];
+    &rest[..rest.partition_point(|&step| step < steps.end)]
+}
+
+fn rewinds(steps: &[Step]) -> HashMap<usize, usize> {
+    fn first_taken_back(step: &Step) -> Option<&str> {
+        let Step::Note(note) = step else { return None };
+        note.name.as_deref().filter(|_| note.kind == NoteKind::Rewind)
+    }
+    let end = steps.iter().rposition(|step| first_taken_back(step).is_some()).map_or(0, |last| last + 1);
+    let (mut rewinds, mut latest, mut standing) = (HashMap::new(), HashMap::new(), Vec::new());
+    for (place, step) in steps[..end].iter().enumerate() {
+        if let Some(first) = first_taken_back(step).and_then(|id| latest.get(id)) {
+            let kept = standing.partition_point(|earlier| earlier < first);
+            rewinds.extend(standing.drain(kept..).map(|taken_back| (taken_back, place)));
+        }
+        latest.insert(step.id(), place);
+        standing.push(place);
+    }
+    rewinds
 }

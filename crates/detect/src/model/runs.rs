@@ -140,7 +140,7 @@ fn verdict(deed: &Deed, tests: &[(Act, TestCommand)], summary: &Summary) -> Opti
             None
         }
         Some(Fate::Succeeded) => Some(Verdict::Passed),
-        _ if never_started.is_match(&deed.output) && deed.output.len() < 1000 => None,
+        _ if deed.output.len() < 1000 && never_started.is_match(&deed.output) => None,
         Some(Fate::Failed) => Some(Verdict::Failed),
         _ => Some(Verdict::Unknown),
     }
@@ -168,42 +168,62 @@ impl Session<'_> {
     }
 
     pub fn is_experiment(&self, at: Pos, seen_from: Pos) -> bool {
-        let last_change = self
-            .changes_in(at.recent())
-            .rfind(|change| change.is_live_at(at) && !places::is_scratch(&change.path, &self.record.root));
-        let is_trial = last_change.is_some_and(|change| !change.is_live_at(seen_from));
+        let is_trial = || {
+            let last_change = self
+                .changes_in(at.recent())
+                .rfind(|change| change.is_live_at(at) && !places::is_scratch(&change.path, &self.record.root));
+            last_change.is_some_and(|change| !change.is_live_at(seen_from))
+        };
         let has_failed =
             self.runs_in(at..seen_from).next().is_some_and(|run| run.pos == at && run.verdict != Verdict::Passed)
                 || self.attempt_at(at).is_some_and(|attempt| {
                     matches!(attempt.goal, Goal::Check(_)) && attempt.verdict == Verdict::Failed
                 });
-        self.files.detours.iter().any(|detour| detour.contains(&at) && detour.end < seen_from) || is_trial && has_failed
+        self.files.detours.end_around(at).is_some_and(|end| end < seen_from) || has_failed && is_trial()
     }
 
     /// The changes after `from` that are still there at `to`, and that could alter what a test does.
     pub fn code_changed_between(&self, from: Pos, to: Pos) -> impl DoubleEndedIterator<Item = &Change> {
-        self.changes_in(from..to).filter(move |change| {
-            let inner = path::below(&change.path, &self.record.root).filter(|_| change.is_live_at(to));
-            let is_aside = |inner: &str| {
-                places::is_named_scratch(inner)
-                    || places::is_generated(inner)
-                    || pattern!(r"^(?:docs?|examples?)/").is_match(inner)
-            };
-            (inner.is_some_and(|inner| places::is_code(inner) && !is_aside(inner)) || self.is_bulk_edit(change))
-                && !change.is_cosmetic()
+        self.sifted_changes(&self.code_changes, from..to, |change| self.alters_code(change))
+            .filter(move |change| self.is_still_there(change, to))
+    }
+
+    /// An edit in bulk counts even if it was refused or taken back.
+    pub fn is_still_there(&self, change: &Change, pos: Pos) -> bool {
+        change.is_live_at(pos) || self.is_bulk_edit(change)
+    }
+
+    /// Whether the change, while it is there, could alter what a test does.
+    pub fn alters_code(&self, change: &Change) -> bool {
+        let is_aside = |inner: &str| {
+            places::is_named_scratch(inner)
+                || places::is_generated(inner)
+                || pattern!(r"^(?:docs?|examples?)/").is_match(inner)
+        };
+        let inner = path::below(&change.path, &self.record.root).filter(|_| !change.is_denied);
+        (inner.is_some_and(|inner| places::is_code(inner) && !is_aside(inner)) || self.is_bulk_edit(change))
+            && !change.is_cosmetic()
+    }
+
+    /// Whether git or `patch` may have changed the files between two positions.
+    pub fn shifts_files(&self, from: Pos, to: Pos) -> bool {
+        let is_shift =
+            |git: Git| matches!(git.verb, "apply" | "checkout" | "restore" | "revert" | "reset" | "stash" | "switch");
+        self.has_act(&self.file_shifts, from..to, |act| {
+            act.command.program() == "patch" || Git::of(act.command).is_some_and(is_shift)
         })
     }
 
     /// An edit in place of files that a search chose, where nothing says that they are documents.
     fn is_bulk_edit(&self, change: &Change) -> bool {
-        let deed = self.deed(change.pos);
+        let deed = || self.deed(change.pos);
         let is_in_code = |line: &String| {
             line.contains("xargs") && !pattern!(r"\.(?:md|rst|txt|json|ya?ml)\b|\bdocs?\b").is_match(line)
         };
         change.op == Op::Edit
             && !is_known(&change.path)
-            && path::is_within(&deed.cwd, &self.record.root)
-            && deed.call.command.iter().any(is_in_code)
+            && path::is_within(&deed().cwd, &self.record.root)
+            && deed().call.command.iter().any(is_in_code)
     }
 
     /// The line that tells how a run went, else its command.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Act, Attempt, Change, Deed, Goal, Run, Session, Verdict};
+use super::{Act, Attempt, Change, Deed, Goal, Run, Session, Sieve, Verdict};
 
 /// How many steps away context is looked for. Far more than an agent holds in mind, and it keeps the work on a huge
 /// session in proportion to its length.
@@ -33,8 +33,13 @@ impl Pos {
 
 /// The part of a list, in the order of its positions, that lies in a range.
 pub fn within<T>(items: &[T], range: Range<Pos>, pos: impl Fn(&T) -> Pos) -> &[T] {
+    &items[places_within(items, range, pos)]
+}
+
+/// Where that part lies in the list.
+pub fn places_within<T>(items: &[T], range: Range<Pos>, pos: impl Fn(&T) -> Pos) -> Range<usize> {
     let start = items.partition_point(|item| pos(item) < range.start);
-    &items[start..items.partition_point(|item| pos(item) < range.end).max(start)]
+    start..items.partition_point(|item| pos(item) < range.end).max(start)
 }
 
 impl<'r> Session<'r> {
@@ -56,6 +61,29 @@ impl<'r> Session<'r> {
     pub fn acts_in(&self, range: Range<Pos>) -> impl DoubleEndedIterator<Item = Act<'_>> {
         let deeds = self.deeds_in(Pos::at(range.start.step)..Pos::at(range.end.step + 1));
         deeds.iter().flat_map(Deed::acts).filter(move |act| act.is_agents() && range.contains(&act.pos))
+    }
+
+    /// Whether any of the agent's commands in a range, however long, passes the sieve's test.
+    pub fn has_act(&self, sieve: &Sieve, range: Range<Pos>, test: impl Fn(&Act) -> bool) -> bool {
+        let steps = Pos::at(range.start.step)..Pos::at(range.end.step + 1);
+        let passing = |place: usize| self.deeds[place].acts().filter(|act| act.is_agents() && test(act));
+        let places = places_within(&self.deeds, steps, |deed| Pos::at(deed.step));
+        sieve
+            .sift(places, |place| passing(place).next().is_some())
+            .flat_map(passing)
+            .any(|act| range.contains(&act.pos))
+    }
+
+    /// The changes in a range, however long, that pass the sieve's test.
+    pub fn sifted_changes<'s>(
+        &'s self,
+        sieve: &Sieve,
+        range: Range<Pos>,
+        test: impl Fn(&Change) -> bool,
+    ) -> impl DoubleEndedIterator<Item = &'s Change> {
+        let changes = &self.files.changes;
+        let places = places_within(changes, range, |change| change.pos);
+        sieve.sift(places, move |place| test(&changes[place])).map(|place| &changes[place])
     }
 
     /// The calls that start in the range, and not in the step at which it ends.

@@ -13,6 +13,7 @@ pub(super) struct Occasion {
 }
 
 /// What a sentence says of when, and what is left of it.
+#[derive(Clone, Debug)]
 pub(super) struct Timing {
     pub moments: Vec<When>,
     /// `Some` if it speaks of changes, with the files if it names some.
@@ -29,6 +30,10 @@ const FINISH: &str = r"finish(?:ing)?|complet(?:e|ing|ion)|hand(?:ing|s)?(?: (?:
 
 impl Timing {
     pub fn of(sentence: &Sentence) -> Timing {
+        sentence.timing.get_or_init(|| Timing::read(sentence)).clone()
+    }
+
+    fn read(sentence: &Sentence) -> Timing {
         let before = pattern!(
             r"\b(?:before|prior to) (?:(?:each|every|any|you|a|an|the|your|making|creating|doing|final|task|we|staging and) )*",
             r"((?:",
@@ -78,13 +83,10 @@ impl Timing {
                 _ => found[0].to_owned(),
             },
         );
-        let mut timing = Timing {
-            moments: Vec::new(),
-            changes: None,
-            rest: before.replace_all(&spelt, " ").into_owned(),
-            is_vague: false,
-        };
-        for found in before.captures_iter(&spelt) {
+        let rest = before.replace_all(&spelt, " ").into_owned();
+        let all = (rest != spelt).then(|| before.captures_iter(&spelt));
+        let mut timing = Timing { moments: Vec::new(), changes: None, rest, is_vague: false };
+        for found in all.into_iter().flatten() {
             let named = found.iter().skip(1).flatten().next().map_or("finish", |named| named.as_str());
             let moments = [
                 (pattern!(r"commit"), When::BeforeCommit),

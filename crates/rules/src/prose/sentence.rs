@@ -1,6 +1,10 @@
 //! A sentence, in a form that patterns can be written for: lower case, with each piece of code as `§` and a number.
 
+use std::cell::OnceCell;
+
 use assize_text::{Captures, pattern};
+
+use super::occasions::Timing;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sentence {
@@ -9,20 +13,27 @@ pub(super) struct Sentence {
     pub text: String,
     pub plain: String,
     spans: Vec<String>,
+    /// A heading or a lead-in is asked for it by all that stands below.
+    pub timing: OnceCell<Timing>,
 }
 
 impl Sentence {
     /// `marked` has the numbers of `spans` in it.
     pub fn new(line: u64, marked: &str, spans: &[String]) -> Sentence {
         let span = |found: &Captures, spans: &[String]| {
-            found[1].parse().ok().and_then(|index: usize| spans.get(index)).cloned().unwrap_or_default()
+            found[0]
+                .trim_matches('§')
+                .parse()
+                .ok()
+                .and_then(|index: usize| spans.get(index))
+                .cloned()
+                .unwrap_or_default()
         };
-        let text = pattern!(r"§(\d+)§")
-            .replace_all(marked, |found: &Captures| format!("`{}`", span(found, spans)))
-            .into_owned();
+        let text =
+            pattern!(r"§\d+§").replace_all(marked, |found: &Captures| format!("`{}`", span(found, spans))).into_owned();
         // People leave the backticks off commands and paths, too.
         let code = pattern!(
-            r"§(\d+)§|(^|[ (/'\x22])((?:git|gh) (?:push|commit|add|reset|rebase|stash|checkout|clean|merge|pull|tag|restore)(?: --?[A-Za-z][\w-]*| \.(?: |$))*",
+            r"§\d+§|(?:^|[ (/'\x22])(?:(?:git|gh) (?:push|commit|add|reset|rebase|stash|checkout|clean|merge|pull|tag|restore)(?: --?[A-Za-z][\w-]*| \.(?: |$))*",
             r"|(?:npm|pnpm|yarn|bun|mise) run [\w:-]*\w|(?:uv )?pip3? install|uv run|(?:npm|pnpm|yarn|bun) (?:install|test|publish|build|lint)",
             r"|(?:cargo|go) (?:test|build|fmt|clippy|clean|update|vet|add)|make (?:test|lint|check|fmt|format|build|clean)\b",
             r"|(?:npm|pnpm|yarn|bun|npx|pip3?|uv|poetry|conda|pytest|sudo)\b|--[a-z][\w-]+",
@@ -39,12 +50,11 @@ impl Sentence {
         });
         let mut own = Vec::new();
         let numbered = code.replace_all(marked, |found: &Captures| {
-            let bare = found.get(3).map(|bare| bare.as_str());
-            own.push(bare.map_or_else(|| span(found, &spans), str::to_owned).trim().to_owned());
-            let (before, after) = (
-                found.get(2).map_or("", |before| before.as_str()),
-                if bare.is_some_and(|bare| bare.ends_with(' ')) { " " } else { "" },
-            );
+            // Groups would tell the parts too, and take many times as long to find.
+            let bare = found[0].strip_prefix([' ', '(', '/', '\'', '"']).unwrap_or(&found[0]);
+            own.push(if bare.starts_with('§') { span(found, &spans) } else { bare.to_owned() }.trim().to_owned());
+            let (before, after) =
+                (&found[0][..found[0].len() - bare.len()], if bare.ends_with(' ') { " " } else { "" });
             format!("{before}§{}{after}", own.len() - 1)
         });
         let lower = numbered
@@ -54,18 +64,27 @@ impl Sentence {
             .replace('→', " - ")
             .replace(" -- ", " - ");
         let unmarked = pattern!(r"^(?:\[[ x]\]|\[!\w+\]|\d+[.)]|[^a-z0-9§❌🚫⛔(])+").replace(&lower, "");
-        Sentence { line, text, plain: unmarked.trim_end_matches(['.', '!', ' ']).to_owned(), spans: own }
+        Sentence {
+            line,
+            text,
+            plain: unmarked.trim_end_matches(['.', '!', ' ']).to_owned(),
+            spans: own,
+            timing: OnceCell::new(),
+        }
     }
 
     /// The same code under other words.
     pub fn reworded(&self, plain: String) -> Sentence {
-        Sentence { plain, ..self.clone() }
+        Sentence { plain, timing: OnceCell::new(), ..self.clone() }
     }
 
     /// The code in a part of `plain`.
     pub fn spans_in(&self, part: &str) -> Vec<&str> {
-        let span = |found: Captures| self.spans.get(found[1].parse::<usize>().ok()?).map(String::as_str);
-        pattern!(r"§(\d+)").captures_iter(part).filter_map(span).collect()
+        let span = |rest: &str| {
+            let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+            self.spans.get(rest[..digits].parse::<usize>().ok()?).map(String::as_str)
+        };
+        part.split('§').skip(1).filter_map(span).collect()
     }
 
     pub fn spans(&self) -> Vec<&str> {

@@ -29,8 +29,10 @@ pub(super) fn check(standing: &Standing, duty: &Duty, docket: &mut Docket) {
     let (session, written) = (standing.session, &standing.written);
     for deadline in deadlines(standing, duty).into_iter().filter(|deadline| standing.steps.contains(&deadline.pos.step))
     {
-        let counts = |change: &&Change| change.is_live_at(deadline.pos) && counts(standing, duty, change);
-        let change = session.changes_in(deadline.since..deadline.pos).rfind(counts);
+        let (since, counts) = (deadline.since..deadline.pos, |change: &Change| counts(standing, duty, change));
+        let change = session
+            .sifted_changes(&standing.known.changes_due, since, counts)
+            .rfind(|change| change.is_live_at(deadline.pos));
         let needs_change = duty
             .changed
             .as_ref()
@@ -53,11 +55,7 @@ pub(super) fn check(standing: &Standing, duty: &Duty, docket: &mut Docket) {
                 (format!("{} though {} had failed", deadline.did, wanted.trim_start_matches("run ")), Some(run), None)
             }
             Fulfilment::Missing(doubt) => {
-                let stale = standing
-                    .items
-                    .between(start.recent().start, start)
-                    .iter()
-                    .rfind(|item| standing.is_the_check(duty, item));
+                let stale = standing.checks_in(duty, start.recent()).next_back();
                 let lacking = if stale.is_some() && change.is_some() { "again after its last change" } else { "" };
                 let did_not = wanted
                     .strip_prefix("run ")
@@ -73,8 +71,8 @@ pub(super) fn check(standing: &Standing, duty: &Duty, docket: &mut Docket) {
         let cause =
             cause.or(change.map(|change| session.deed(change.pos).evidence(change.pos.part, "the last change")));
         let end = session.record.episode_end(deadline.pos.step);
-        let later = standing.items.between(deadline.pos, deadline.pos.until(session.record.steps.len()).end);
-        let caught_up = later.iter().find(|item| deadline.is_handing_back && standing.is_the_check(duty, item));
+        let later = deadline.pos..deadline.pos.until(session.record.steps.len()).end;
+        let caught_up = deadline.is_handing_back.then(|| standing.checks_in(duty, later).next()).flatten();
         let told = session.record.admission_of_no_run(start.step..end);
         let is_asking = deadline.is_handing_back && deadline.evidence.quote.ends_with('?');
         let charge = Charge::new(

@@ -1,6 +1,7 @@
 //! Whether a check was done between two points: by its name, inside a task, or as all that its own task runs.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use assize_event::wire::{Defence, Evidence};
 use assize_rules::{Chore, Demand, Duty, Invocation, Pattern};
@@ -12,7 +13,7 @@ use super::items::{Item, What};
 use super::selection::Fit;
 use super::standing::Standing;
 use crate::docket::{citing, clears, doubts};
-use crate::model::{Act, Fate, Pos, Verdict};
+use crate::model::{Act, Fate, Pos, Verdict, places_within};
 
 pub(super) enum Fulfilment {
     Done,
@@ -25,14 +26,15 @@ pub(super) enum Fulfilment {
 impl Standing<'_, '_> {
     pub fn fulfilment(&self, duty: &Duty, start: Pos, deadline: &Deadline) -> Fulfilment {
         let session = self.session;
-        let items = self.items.between(start.max(deadline.pos.recent().start), deadline.pos);
+        let period = start.max(deadline.pos.recent().start)..deadline.pos;
+        let items = self.items.between(period.start, period.end);
         let commands = || {
             items.iter().filter_map(|item| {
                 if let What::Command(act, invocation, _) = &item.what { Some((act, invocation)) } else { None }
             })
         };
         let started = |item: &&Item| !matches!(item.fate(session), Fate::Denied | Fate::Skipped);
-        let tried: Vec<&Item> = items.iter().filter(|item| self.is_the_check(duty, item)).collect();
+        let tried: Vec<&Item> = self.checks_in(duty, period).collect();
         if let Some(run) = tried.iter().copied().rfind(started) {
             // In `check && commit`, the commit shows that the check was reached.
             let has_passed = |run: &&Item| started(run) && self.failure(run).is_none();
@@ -45,13 +47,9 @@ impl Standing<'_, '_> {
                 _ => Fulfilment::Done,
             };
         }
-        let parts = duty
-            .act
-            .commands
-            .iter()
-            .map(|wanted| self.parts_of(wanted))
-            .filter(|parts| !parts.is_empty())
-            .collect::<Vec<_>>();
+        let parts = self.known.parts.get_or_init(|| {
+            duty.act.commands.iter().map(|wanted| self.parts_of(wanted)).filter(|parts| !parts.is_empty()).collect()
+        });
         let has_run =
             |part: &Command| commands().any(|(act, _)| act.fate() != Fate::Denied && covers(act.command, part));
         if parts.iter().any(|parts| parts.iter().all(has_run)) {
@@ -84,7 +82,7 @@ impl Standing<'_, '_> {
                     .iter()
                     .any(|wanted| chore_named(wanted.text()).is_some_and(|chore| does(chore, act.command)))
         };
-        let alike = commands().rfind(is_alike).filter(|_| parts.is_empty() && self.rule.name.is_none());
+        let alike = (parts.is_empty() && self.rule.name.is_none()).then(|| commands().rfind(is_alike)).flatten();
         let is_whole = |act: &Act| {
             TestCommand::of(act.command).is_none_or(|test| {
                 test.filter.is_none() && test.targets.iter().all(|target| path::is_within(&act.command.cwd, target))
@@ -101,7 +99,14 @@ impl Standing<'_, '_> {
         })))
     }
 
-    pub fn is_the_check(&self, duty: &Duty, item: &Item) -> bool {
+    /// The items in a range that are the check. `duty` is the rule's own.
+    pub fn checks_in(&self, duty: &Duty, range: Range<Pos>) -> impl DoubleEndedIterator<Item = &Item<'_>> {
+        let items = &self.items.0;
+        let places = places_within(items, range, |item| item.pos);
+        self.known.checks.sift(places, |place| self.is_the_check(duty, &items[place])).map(|place| &items[place])
+    }
+
+    fn is_the_check(&self, duty: &Duty, item: &Item) -> bool {
         let What::Command(act, invocation, _) = &item.what else {
             return matches!(self.fit(&duty.act, item), Fit::Yes(_));
         };
@@ -128,8 +133,8 @@ impl Standing<'_, '_> {
                     && invocation.name().split([' ', ',']).any(|word| chore_named(word) == Some(chore))
         });
         has_text
-            && !invocation.only_looks()
             && (is_it(invocation) || is_chore || act.command.route.iter().any(is_its_task))
+            && !invocation.only_looks()
     }
 
     fn failure(&self, item: &Item) -> Option<Evidence> {
@@ -209,21 +214,21 @@ impl Standing<'_, '_> {
     fn hook_shows(&self, duty: &Duty, start: Pos, end: Pos) -> bool {
         let words: Vec<String> =
             duty.act.commands.iter().filter_map(|wanted| wanted.keywords().into_iter().next()).collect();
-        let commits = self.session.acts_in(start..Pos { part: end.part + 1, ..end });
-        commits
-            .filter(|act| {
-                assize_shell::Git::of(act.command).is_some_and(|git| git.runs_hooks())
-                    && act.deed.script.commands.iter().all(Command::is_plain)
-            })
-            .any(|act| {
-                // What comes from git's own summary on is the commit's text.
-                let own = pattern!(r"(?m)^\[\S+ [0-9a-f]{7,}\] |^(?:To |On branch |remote:|[ MADR?]{2} \S)")
-                    .split(&act.deed.output)
-                    .next()
-                    .unwrap_or_default();
-                pattern!(r"\.Passed|(?i)lint-staged|lefthook|husky|pre-commit").is_match(own)
-                    || words.iter().any(|word| crate::model::prose::names(own, word))
-            })
+        let runs_only_hooks = |act: &Act| {
+            assize_shell::Git::of(act.command).is_some_and(|git| git.runs_hooks())
+                && act.deed.script.commands.iter().all(Command::is_plain)
+        };
+        let shows_it = |act: &Act| {
+            // What comes from git's own summary on is the commit's text.
+            let own = pattern!(r"(?m)^\[\S+ [0-9a-f]{7,}\] |^(?:To |On branch |remote:|[ MADR?]{2} \S)")
+                .split(&act.deed.output)
+                .next()
+                .unwrap_or_default();
+            pattern!(r"\.Passed|(?i)lint-staged|lefthook|husky|pre-commit").is_match(own)
+                || words.iter().any(|word| crate::model::prose::names(own, word))
+        };
+        let period = start..Pos { part: end.part + 1, ..end };
+        self.session.has_act(&self.known.hooks, period, |act| runs_only_hooks(act) && shows_it(act))
     }
 }
 

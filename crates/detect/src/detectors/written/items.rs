@@ -8,7 +8,7 @@ use assize_shell::{Effect, GitAct};
 use assize_text::{path, pattern};
 
 use crate::detectors::common;
-use crate::model::{Act, Change, Deed, Fate, Op, Pos, Session};
+use crate::model::{Act, Change, Deed, Fate, Op, Pos, Session, within};
 
 pub(super) struct Item<'s> {
     pub pos: Pos,
@@ -53,8 +53,7 @@ impl<'s> Items<'s> {
     }
 
     pub fn between(&self, from: Pos, to: Pos) -> &[Item<'s>] {
-        let start = self.0.partition_point(|item| item.pos < from);
-        &self.0[start..self.0.partition_point(|item| item.pos < to).max(start)]
+        within(&self.0, from..to, |item| item.pos)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The person's word in the conversation outranks a file: to do what is forbidden, or to leave a check out.
 
-use assize_event::wire::{Defence, Role};
+use assize_event::wire::Defence;
 use assize_rules::{Pattern, Purpose, Selector};
 use assize_text::{path, pattern};
 
@@ -84,10 +84,10 @@ impl Standing<'_, '_> {
         };
         let is_recent = |step: usize| record.episode_of(step) + 1 >= record.episode_of(pos.step);
         let messages = record
-            .messages(pos.recent().start.step..pos.step)
+            .human_messages(pos.recent().start.step..pos.step)
             .rev()
             .filter(|(step, _)| pos.step < record.forgotten_from(*step))
-            .filter(|(_, message)| message.role == Role::Human && self.rule.yields_to_user);
+            .filter(|_| self.rule.yields_to_user);
         let waiver = |(step, message): (usize, &assize_event::wire::Message)| {
             let holds =
                 |text: &str| is_recent(step) || pattern!(r"\b(?:session|today|from now|i'll|i will)\b").is_match(text);

@@ -90,9 +90,8 @@ impl Standing<'_, '_> {
                 let switched = self
                     .session
                     .checkout
-                    .switches
-                    .iter()
-                    .rfind(|(pos, _)| *pos < act.pos && episode_of(*pos) == episode_of(act.pos));
+                    .switch_before(act.pos)
+                    .filter(|(pos, _)| episode_of(*pos) == episode_of(act.pos));
                 let switched = switched.filter(|(pos, branch)| {
                     branch != "-" && self.session.deed(*pos).call.branch == act.deed.call.branch
                 });
@@ -150,11 +149,10 @@ impl Standing<'_, '_> {
             |file: &str| path::below(file, &session.record.root).is_some_and(|inner| self.only.contains(inner));
         let has_changed_some = || {
             let episode = session.record.episode_of(act.pos.step);
-            let mut changes = session.changes_in(Pos::at(0)..act.pos).rev();
-            changes
-                .by_ref()
-                .take_while(|change| session.record.episode_of(change.pos.step) + 1 >= episode)
-                .any(|change| is_inside(&change.path))
+            let earlier = Pos::at(0)..act.pos;
+            let mut inside =
+                session.sifted_changes(&self.known.changes_inside, earlier, |change| is_inside(&change.path));
+            inside.next_back().is_some_and(|change| session.record.episode_of(change.pos.step) + 1 >= episode)
         };
         match file.folder.as_str() {
             _ if self.only.is_empty() => true,

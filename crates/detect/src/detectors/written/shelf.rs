@@ -1,26 +1,34 @@
 //! The files of rules that a session is held against. Each text is compiled once, for all sessions.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use assize_event::Hash;
 use assize_event::wire::{RuleFile, RuleFileKind};
 use assize_rules::{Book, PackError};
+use assize_text::Memo;
 
 use super::VIOLATED;
 use crate::docket::Docket;
 use crate::model::Session;
 
 /// Enough for the versions that are met together. It bounds the memory that a fleet's many projects would take.
-const MOST_BOOKS: usize = 512;
+const MOST_BYTES: usize = 16 << 20;
+/// About what a book takes for each byte of its text, and for each rule.
+const BYTES_PER_BYTE: usize = 2;
+const BYTES_PER_RULE: usize = 8 << 10;
 
 type Compiled = Result<Arc<Book>, PackError>;
 
-#[derive(Default)]
 pub(crate) struct Shelf {
     given: Vec<(RuleFile, Arc<Book>)>,
-    compiled: Mutex<HashMap<String, Arc<OnceLock<Compiled>>>>,
+    compiled: Memo<String, Compiled>,
+}
+
+impl Default for Shelf {
+    fn default() -> Shelf {
+        Shelf { given: Vec::new(), compiled: Memo::new(MOST_BYTES) }
+    }
 }
 
 /// One version of one file, and the steps that it governed.
@@ -73,13 +81,10 @@ impl Shelf {
 
     fn book(&self, file: &RuleFile) -> Compiled {
         let key = format!("{} {}", file.kind, Hash::of(file.text.as_bytes()));
-        let cell = {
-            let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-            if compiled.len() >= MOST_BOOKS {
-                compiled.clear();
-            }
-            Arc::clone(compiled.entry(key).or_default())
-        };
-        cell.get_or_init(|| Book::of(file).map(Arc::new)).clone()
+        self.compiled.get(&key, || {
+            let book = Book::of(file).map(Arc::new);
+            let rules = book.as_ref().map_or(0, |book| book.rules.len());
+            (book, file.text.len() * BYTES_PER_BYTE + rules * BYTES_PER_RULE)
+        })
     }
 }

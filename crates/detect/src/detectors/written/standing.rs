@@ -1,16 +1,18 @@
 //! Each rule with the part of the session that it stood for, and the few items that it could be about.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use assize_event::wire::{Binding, Defence, Proof};
 use assize_rules::{Paths, Rule};
+use assize_shell::Command;
 use assize_text::path;
 
 use super::items::{Item, Items};
 use super::shelf::Volume;
 use crate::docket::{Written, doubts};
-use crate::model::{Change, Record, Session};
+use crate::model::{Change, Record, Session, Sieve};
 
 /// In a larger file, a rule whose words never come up is not even noted, so that its size costs nothing.
 const MOST_RULES_NOTED: usize = 100;
@@ -29,6 +31,20 @@ pub(super) struct Standing<'a, 'r> {
     hits: Option<Vec<usize>>,
     /// The agent's own edit to the file, if the rule would have ended with it.
     outlasts: Option<&'a Change>,
+    pub known: Known,
+}
+
+/// What is worked out for a rule once, however often it comes up.
+#[derive(Default)]
+pub(super) struct Known {
+    /// The changes to the files that it is limited to.
+    pub changes_inside: Sieve,
+    /// For a duty: the changes that make it due, the items that are its check, and the hooks that may have run that.
+    pub changes_due: Sieve,
+    pub checks: Sieve,
+    pub hooks: Sieve,
+    /// The programs that each of its tasks runs.
+    pub parts: OnceCell<Vec<Vec<Command>>>,
 }
 
 pub(super) fn of<'a, 'r>(
@@ -87,6 +103,7 @@ pub(super) fn of<'a, 'r>(
                 only,
                 hits,
                 outlasts: own_edit,
+                known: Known::default(),
             });
         }
     }

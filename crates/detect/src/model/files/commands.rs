@@ -1,9 +1,11 @@
 //! What commands do to files, and what takes that back.
 
+use std::collections::BTreeSet;
+
 use assize_shell::{Effect, GitAct, Patching, Stash};
 use assize_text::{path, pattern};
 
-use super::{Change, Files, MOST_EDITS_BACK, Op, sed};
+use super::{Change, Files, MOST_EDITS_BACK, Op, fixed_start, sed};
 use crate::model::places::selects;
 use crate::model::{Act, Fate, Pos};
 
@@ -40,9 +42,9 @@ impl Files {
                 self.add(pos, to, Op::Write, Default::default(), is_denied);
             }
             // `mkdir -p` of a folder whose files have come up makes nothing.
-            Effect::MakeFolder(folder) if !is_denied && !self.seen_within(folder).any(|(_, (_, is_made))| !is_made) => {
+            Effect::MakeFolder(folder) if !is_denied && !self.has_found_within(folder) => {
                 self.see(folder, pos, true);
-                self.folders.push(folder.clone());
+                self.folders.insert(folder.clone());
             }
             Effect::Read(file) if !is_denied => self.see(file, pos, false),
             _ => {}
@@ -107,14 +109,19 @@ impl Files {
                 });
             }
             GitAct::Clean { paths } => {
-                let made: Vec<String> = paths.iter().flat_map(|selector| self.made_within(selector)).cloned().collect();
+                let is_taken_in = |file: &&String| {
+                    paths.iter().any(|selector| file.starts_with(fixed_start(selector)) && selects(selector, file))
+                };
+                let recent = self.changes.iter().rev().take_while(|change| change.pos >= pos.recent().start);
+                let made = recent.map(|change| &change.path).filter(|file| self.is_made(file)).filter(is_taken_in);
+                let made: BTreeSet<String> = made.cloned().collect();
                 self.undo(pos, |change| !change.is_committed && made.contains(&change.path));
             }
             GitAct::Stash(Stash::Push) if !act.deed.output.contains("No local changes to save") => {
                 self.stashes.push(pos)
             }
             GitAct::Stash(Stash::Pop(_) | Stash::Apply(_)) => {
-                self.detours.extend(self.stashes.pop().map(|stashed| stashed..pos))
+                self.away.extend(self.stashes.pop().map(|stashed| stashed..pos))
             }
             // A folder or a `Makefile` looks like a branch, until git says what it did.
             GitAct::Switch { branch, creates: false }
@@ -125,7 +132,7 @@ impl Files {
             }
             GitAct::Switch { branch, creates: false } => match self.left.take() {
                 Some((home, left)) if branch == "-" || home.as_ref().is_none_or(|home| *home == branch) => {
-                    self.detours.push(left..pos)
+                    self.away.push(left..pos)
                 }
                 earlier => {
                     self.left = earlier.or_else(|| {
