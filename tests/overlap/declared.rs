@@ -217,6 +217,7 @@ fn liveness_comes_from_a_process_or_else_lasts_a_quarter_of_an_hour() {
     assert_eq!(said(&later), "CONFLICT WRITE_WRITE");
     drop(worker);
     assert_eq!(said(&machine.again(&later)), "UNKNOWN PROCESS_GONE");
+    assert_noted(&machine.overlap(&format!("evaluate --claim {held}")), "OWN_PROCESS_GONE");
     machine.overlap(&format!("release --claim {held} --as-operator me"));
     assert_eq!(said(&machine.again(&later)), "CLEAR HISTORICAL_CONFLICT");
 }
@@ -364,6 +365,13 @@ fn an_agent_that_never_claims_is_seen_while_it_works() {
         assert_eq!(said(&machine.claim(&format!("a WRITE {target}"))), expected, "{target}");
     }
     assert_eq!(rows(machine.overlap("status")["sessions"].as_array().unwrap(), "/id"), ["s"]);
+
+    let mut fork = sessions["s"].clone();
+    fork.records.iter_mut().for_each(|record| record["sessionId"] = "fork".into());
+    fork.id = "fork".into();
+    machine.save(&fork).report();
+    let rules = said(&machine.claim("b WRITE shop/notes.md --session fork"));
+    assert_eq!(rules, "CONFLICT MERGE_TO_COME SELF_OVERLAP SELF_OVERLAP HISTORICAL_CONFLICT");
 
     let quiet = machine.claim("a WRITE shop/done.md");
     assert_eq!(said(&quiet), "CLEAR HISTORICAL_CONFLICT");

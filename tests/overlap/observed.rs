@@ -160,3 +160,32 @@ fn writes_without_times_are_coverage() {
     let report = machine.report();
     assert_eq!((overlaps(&report).len(), &report["coverage"]["not_compared"]), (0, &json!(2)));
 }
+
+#[test]
+fn one_path_on_two_machines_is_two_files_if_the_repositories_differ() {
+    let with_remotes = |remotes: [&str; 2]| {
+        let machine = Machine::new();
+        for (id, remote) in ["a", "b"].into_iter().zip(remotes) {
+            let at = |minute: u32, kind: &str, payload| json!({"timestamp": format!("2026-03-01T10:{minute:02}:00Z"), "type": kind, "payload": payload});
+            let command = json!({"cmd": "sed -i s/x/y/ f.py"}).to_string();
+            let records = [
+                at(0, "session_meta", json!({"id": id, "cwd": "/srv/work", "git": {"repository_url": remote}})),
+                at(0, "event_msg", json!({"type": "user_message", "message": format!("Work, {id}.")})),
+                at(
+                    1,
+                    "response_item",
+                    json!({"type": "function_call", "name": "exec_command", "call_id": id, "arguments": command}),
+                ),
+                at(
+                    2,
+                    "response_item",
+                    json!({"type": "function_call_output", "call_id": id, "output": "Process exited with code 0"}),
+                ),
+            ];
+            machine.write(&format!("in/rollout-{id}.jsonl"), crate::support::lines(&records));
+        }
+        overlaps(&machine.report()).len()
+    };
+    let (shop, blog) = ("git@git.example:a/shop", "git@git.example:a/blog");
+    assert_eq!((with_remotes([shop, shop]), with_remotes([shop, blog])), (1, 0));
+}

@@ -10,6 +10,7 @@ use rusqlite::Connection;
 use rusqlite::types::Value;
 
 use crate::appender::Appender;
+use crate::records::Admitted;
 use crate::tail::Mark;
 use crate::{Home, LEDGER, Ledger, STAGE};
 
@@ -97,7 +98,12 @@ impl Home {
     }
 
     /// For [`Projection::apply`]: a frame's summary, from `tables` if those are the index, or else from the archive.
-    pub fn summary(&self, tables: &Connection, object: &str) -> Option<Session> {
+    /// A session that the catalog knows to have ended before the second `since` is not read.
+    pub fn recent_summary(&self, tables: &Connection, admitted: &Admitted, since: i64) -> Option<Session> {
+        let (object, old) = (&admitted.object, "SELECT 1 FROM slots WHERE slot = ? AND quiet_since < ?");
+        if tables.prepare_cached(old).and_then(|mut query| query.exists((&admitted.slot, since))).unwrap_or(false) {
+            return None;
+        }
         let query = "SELECT summary FROM sessions WHERE object = ? AND version = ?";
         let json = tables.query_row(query, (object, Session::VERSION), |row| row.get::<_, String>(0)).ok();
         json.and_then(|json| serde_json::from_str(&json).ok()).or_else(|| Session::of(&self.frame(object).ok()?).ok())

@@ -133,6 +133,7 @@ impl<'t> Bench<'t> {
         });
         let notes = named([
             ("SUBJECT_INACTIVE", claim.released.is_some()),
+            ("OWN_PROCESS_GONE", own_life.liveness == Liveness::Unknown && own_life.why == Rule::ProcessGone),
             ("ARTIFACT_REPLACED", subject.is_replaced()),
             ("CHANGE_DURING_LIVE_WRITE", has_changed && has_writer),
             ("UNATTRIBUTED_CHANGE", has_changed && !has_writer),
@@ -172,6 +173,7 @@ impl<'t> Bench<'t> {
     /// Each session whose transcript shows it at the file, with the worst that it makes of the claim.
     fn sessions_at(&self, claim: &Claim, path: &str, review: impl Fn() -> Review) -> anyhow::Result<Vec<Party>> {
         let (now, shared, mut parties) = (self.now.as_millisecond(), claim.shared_path(), Vec::new());
+        let own: Vec<&Recent> = self.sessions.iter().filter(|one| one.is_claimant(&claim.made.declared)).collect();
         let paths = [Some(path), shared.as_deref()];
         for touched in sessions::touches(self.tables, paths, claim.made.observed.is_folder, MOST_SESSIONS)? {
             let known = self.sessions.iter().find(|session| session.slot == touched.slot).cloned();
@@ -188,7 +190,7 @@ impl<'t> Bench<'t> {
                 operations: [claim.operation(), operation],
                 identity,
                 liveness: (liveness, Rule::Silent),
-                is_own: session.is_claimant(&claim.made.declared),
+                is_own: session.is_claimant(&claim.made.declared) || own.iter().any(|own| own.is_kin(&session)),
                 is_token_shared: false,
                 review: review(),
             })

@@ -25,6 +25,8 @@ pub struct Recent {
     pub project: String,
     pub root: String,
     parent: Option<String>,
+    /// A resume or a fork starts with the same one.
+    first_episode: Option<String>,
     /// The names under which it ran `assize overlap claim`.
     actors: Vec<String>,
     /// Its transcript, if that is a file of its own, which grows only when this session works.
@@ -60,6 +62,12 @@ impl Recent {
         self.is_live(now) && touched.time >= since && !touched.is_settled
     }
 
+    pub(super) fn is_kin(&self, other: &Recent) -> bool {
+        self.parent.as_ref() == Some(&other.id)
+            || other.parent.as_ref() == Some(&self.id)
+            || self.first_episode.is_some() && self.first_episode == other.first_episode
+    }
+
     pub(super) fn is_claimant(&self, declared: &Declaration) -> bool {
         let is_named = |name: &String| *name == self.id || Some(name) == self.parent.as_ref();
         is_named(&declared.actor)
@@ -79,7 +87,8 @@ pub(super) fn admit(home: &Home, tables: &Connection, admitted: &Admitted) -> an
         tables.prepare_cached(&query)?.execute((&admitted.slot, horizon))?;
     }
     // A frame that is gone has been superseded, and one that is damaged is for `verify` to report.
-    let Some(session) = home.summary(tables, &admitted.object).filter(|session| !is_contained(session)) else {
+    let Some(session) = home.recent_summary(tables, admitted, horizon / 1000).filter(|session| !is_contained(session))
+    else {
         return Ok(());
     };
     let Some([since, ended]) = stretches(&session.footprint.turns).pop().filter(|last| last[1] >= horizon) else {
@@ -96,6 +105,7 @@ pub(super) fn admit(home: &Home, tables: &Connection, admitted: &Admitted) -> an
         project: session.project.id.clone(),
         root: Links::default().resolve(&root_of(&session)),
         parent: begin.parent.clone(),
+        first_episode: session.episodes.first().cloned(),
         actors,
         transcript: matches!(path::extension(&begin.source), "jsonl" | "json").then(|| begin.source.clone()),
         read,

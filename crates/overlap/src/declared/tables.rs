@@ -23,7 +23,8 @@ pub(super) struct Tables;
 
 impl Projection for Tables {
     const NAME: &'static str = "overlap";
-    const VERSION: u32 = 1_000 + assize_findings::Session::VERSION;
+    /// Raise the first term when the tables would be filled otherwise.
+    const VERSION: u32 = 2_000 + assize_findings::Session::VERSION;
     const TABLES: &'static [&'static str] =
         &["claims", "claim_events", "claim_workers", "recent_sessions", "recent_touches", "recent_reading"];
     const SCHEMA: &'static str = "

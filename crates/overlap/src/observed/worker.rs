@@ -118,7 +118,12 @@ impl Worker<'_> {
             around(&parent.session.footprint.waits, child.span[0])[1]
                 >= child.span[1].max(child.span[0].saturating_add(1))
         };
+        // One folder that is two repositories lies on two machines.
+        let (project, other_project) = (&self.session.project.id, &other.session.project.id);
+        let is_elsewhere =
+            self.root == other.root && project != other_project && ![project, other_project].contains(&&self.root);
         self.family != other.family
+            && !is_elsewhere
             && intersect(self.span, other.span)
             && !started(self, other)
             && !started(other, self)
