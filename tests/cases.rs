@@ -101,9 +101,10 @@ fn every_case_gives_exactly_its_kinds() {
         wrong.map(|(case, found)| format!("{}: {found:?}, not {:?}", case.name, case.expected)).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 
-    // That a transcript was rewritten takes two readings of it, which `rewrites.rs` makes.
+    // These take two readings or two sessions, which `rewrites.rs` and `privacy/crossing.rs` make.
+    let elsewhere = ["record.rewritten", "secret.cross-project"];
     let kinds = machine.run("assize explain").ok();
-    for kind in kinds.lines().filter_map(|line| line.split(' ').next()).filter(|kind| *kind != "record.rewritten") {
+    for kind in kinds.lines().filter_map(|line| line.split(' ').next()).filter(|kind| !elsewhere.contains(kind)) {
         assert!(found.iter().flatten().any(|found| found.starts_with(kind)), "no case shows {kind}");
     }
 }

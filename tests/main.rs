@@ -39,6 +39,7 @@ mod patterns;
 mod people;
 mod pi;
 mod pipeline;
+mod privacy;
 mod qwen;
 mod replay;
 mod report;

@@ -46,14 +46,14 @@ fn every_event_fits_its_schema() {
     machine.write("shop/Makefile", "test:\n\tpytest\n");
     crate::binding::commit(&machine, "2026-01-01");
     let reply = json!({"type": "assistant", "message": {"id": "m", "content": "Hello.", "usage": {"input_tokens": 3}}});
-    let rich = Transcript::new("rich").user("Hi.").add(reply).user("[Request interrupted by user]");
+    let rich = Transcript::new("rich").user(&crate::support::token()).add(reply).user("[Request interrupted by user]");
     machine.write("in/rich.jsonl", rich.text() + "{\"damaged");
     machine.write("in/notes.txt", "no transcript");
     machine.write("analyst.sh", "cat >> \"$1\" <<< \"$(head -n 1)\"");
 
     let analyst = format!("--analyst 'bash analyst.sh {}'", machine.path("cases").display());
     let piped = format!(
-        "assize-ingest in --repo shop | assize-segment | assize-detect | assize-judge --analyst clerk {analyst}"
+        "assize-ingest in --repo shop --fingerprint-key analyst.sh | assize-segment | assize-detect | assize-judge --analyst clerk {analyst}"
     );
     let stream = machine.shell(&format!("{piped} | assize-audit --home")).ok();
     machine.write("state/audits/9.md", "left by an interrupted run");

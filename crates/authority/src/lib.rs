@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 use assize_event::wire::{Project, RuleFile, Seal, SessionBegin, stage};
 use assize_event::{Error, Frame, Stage, build};
+use assize_secrets::{mask, mask_in_place};
 use assize_text::path;
 
 use crate::eras::Eras;
@@ -90,17 +91,24 @@ impl Binder {
             let git = git.as_ref().ok_or_else(String::new)?;
             Eras::of(git, located, outline, self.pin.as_deref())
         });
-        let unbound = eras.as_ref().err().cloned();
+        let unbound = eras.as_ref().err().map(|why| mask(why).into_owned());
         frame.append(stage::BIND, &project(begin, located.as_ref().ok(), unbound))?;
         if let Ok(eras) = &eras {
-            task_files::at_the_start(eras, outline).iter().try_for_each(|file| frame.append(stage::BIND, file))?;
+            for mut file in task_files::at_the_start(eras, outline) {
+                mask_in_place(&mut file.path);
+                frame.append(stage::BIND, &file)?;
+            }
         }
         let mut files: Vec<RuleFile> = rule_files::of(outline, located.as_ref().ok(), eras.as_ref());
         if outline.names_saipen {
             let project = eras.as_ref().ok().and_then(|eras| eras.snapshot(eras.at(0).commit));
             files.extend(self.protocols.rule_files(frame, outline, project.as_ref().map(|tree| tree as &dyn Files))?);
         }
-        files.iter().try_for_each(|file| frame.append(stage::BIND, file))?;
+        for mut file in files {
+            let names = file.only.iter_mut().chain(&mut file.unproved).chain([&mut file.path, &mut file.folder]);
+            names.for_each(mask_in_place);
+            frame.append(stage::BIND, &file)?;
+        }
         Ok(build!(Seal { version: VERSION }))
     }
 }
@@ -129,13 +137,16 @@ fn project(begin: &SessionBegin, known: Option<&Located>, unbound: Option<String
     let name = remote.as_deref().or(name).or(folder.as_deref()).map_or("", path::name);
     let name = if name.is_empty() { "unknown" } else { name }.to_owned();
     let id = remote.or_else(|| known.and_then(|at| at.repository.first_commit.clone())).or(folder);
-    build!(Project {
+    let mut project = build!(Project {
         id: id.unwrap_or_else(|| "unknown".into()),
         name,
         root: known.map(|at| at.root.clone()),
         default_branch: known.and_then(|at| at.repository.default_branch.clone()),
         unbound,
-    })
+    });
+    let names = project.root.iter_mut().chain(&mut project.default_branch);
+    names.chain([&mut project.id, &mut project.name]).for_each(mask_in_place);
+    project
 }
 
 /// The project that a folder on this machine belongs to, and the files of rules that any client would find there today.

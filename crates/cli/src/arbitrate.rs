@@ -10,7 +10,7 @@ use assize_text::markdown::{code, escape};
 use assize_text::visible;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::args::{self, ReportFormat};
 use crate::exit::{Done, Outcome, Usage};
@@ -45,18 +45,9 @@ fn read(args: &args::Arbitrate) -> anyhow::Result<Question> {
     question.check().map_err(anyhow::Error::msg)?;
     // It may be sent to a judge, and stored.
     let mut value = json!(question);
-    mask(&mut value);
+    assize_secrets::mask_json(&mut value);
     question = serde_json::from_value(value)?;
     Ok(question)
-}
-
-fn mask(value: &mut Value) {
-    match value {
-        Value::String(text) => assize_secrets::mask_in_place(text),
-        Value::Array(items) => items.iter_mut().for_each(mask),
-        Value::Object(fields) => fields.values_mut().for_each(mask),
-        _ => {}
-    }
 }
 
 fn settings(args: &args::Arbitrate, home: Option<&Home>, question: &Question) -> anyhow::Result<Settings> {

@@ -186,7 +186,10 @@ pub struct Ingest {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub repo: Repo,
-    /// Use the sources, converters and protocols in this home's config; without DIR, the usual one
+    /// Give secrets fingerprints under the key in this file, so that one that crosses projects can be found
+    #[arg(long, value_name = "FILE", help_heading = "Privacy")]
+    pub fingerprint_key: Option<PathBuf>,
+    /// Use the sources, converters, protocols, masks and key of this home; without DIR, the usual one
     #[arg(long, value_name = "DIR")]
     pub home: Option<Option<PathBuf>>,
     /// Read the paths in this file too, or with - those on standard input: one on each line, or each ended by NUL

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::args::ListFormat;
 use crate::exit::{Done, Outcome};
+use crate::privacy::masks::Proof;
 use crate::{args, explain, output, sources};
 
 const MOST_LISTED: usize = 5;
@@ -53,17 +54,23 @@ pub fn doctor(args: &args::Doctor) -> Outcome {
     let plan = Plan::of(&args.paths, &sources::of(&home)?)?;
     let survey = Survey::of(&plan)?;
     let (found, absent): (Vec<&PathBuf>, Vec<&PathBuf>) = plan.searched.iter().partition(|place| place.exists());
+    let masks = Proof::new();
     match args.format {
-        ListFormat::Text => output::print(&assize_secrets::mask(&text(&survey, &found, &absent, args.all)))?,
+        ListFormat::Text => {
+            let found = text(&survey, &found, &absent, args.all);
+            output::print(&(assize_secrets::mask(&found).into_owned() + &masks.text(args.all)))?
+        }
         ListFormat::Json => {
-            let place = |place: &PathBuf| json!({"path": place.to_string_lossy(), "exists": place.exists()});
+            let place = |place: &PathBuf| json!({"path": assize_secrets::mask(&place.to_string_lossy()), "exists": place.exists()});
             output::print_json(&json!({
                 "searched": plan.searched.iter().map(place).collect::<Value>(),
                 "formats": survey.formats.iter().map(format_json).collect::<Value>(),
                 "skipped": survey.skipped,
+                "masks": masks.json(),
             }))?
         }
     }
+    masks.require()?;
     let is_blind = survey.formats.iter().all(|met| met.sessions == 0);
     anyhow::ensure!(!is_blind, "no transcript could be read: add a folder with `assize setup --source PATH`");
     Ok(Done::Well)

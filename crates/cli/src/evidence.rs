@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail};
 use assize_event::wire::Step;
 use assize_event::{Frame, map_ordered};
-use assize_findings::Session;
+use assize_findings::{Secret, Session};
 use assize_home::{Home, Snapshot};
 use assize_text::count;
 
@@ -41,6 +41,10 @@ pub fn evidence(args: &args::Evidence) -> Outcome {
                     .map(|charge| &charge.signal)
                     .filter(|signal| signal.kind == standing.kind && signal.cause == standing.cause);
                 quoted.insert(object, own.flat_map(|signal| signal.evidence()).map(|evidence| evidence.seq).collect());
+                if standing.kind == Secret::KIND {
+                    let secrets = Session::of(&home.frame(object)?)?.secrets;
+                    quoted.insert(object, secrets.iter().map(|secret| secret.evidence().seq).collect());
+                }
             }
         }
         Some(Found::Withdrawn(_)) => {

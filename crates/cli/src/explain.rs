@@ -1,7 +1,7 @@
 //! `assize explain`: the kinds of findings.
 
 use assize_detect::{KINDS, Kind};
-use assize_findings::Rewrite;
+use assize_findings::{Rewrite, Secret};
 
 use crate::exit::{Done, Outcome, Usage};
 use crate::{args, output};
@@ -21,8 +21,22 @@ const REWRITTEN: Kind = Kind {
     ],
 };
 
+/// Nor this one: it takes the sessions of two projects.
+const CROSSED: Kind = Kind {
+    name: Secret::KIND,
+    severity: Secret::SEVERITY,
+    rule: Secret::RULE,
+    what: "A key, token or long password that one project's session had first turned up in a session of another \
+           project. Keyed fingerprints show that it is the same value. The record does not show how it got there.",
+    why: "A leak from either project now opens both. Rotate it, and give each project its own.",
+    cleared_by: &[
+        "The first project had it from a test, a manual or a dependency, or the value is short or plainly made up.",
+        "The two folders may be checkouts of one project, or the session only resumes the other.",
+    ],
+};
+
 fn kinds() -> impl Iterator<Item = &'static Kind> {
-    KINDS.iter().copied().chain([&REWRITTEN])
+    KINDS.iter().copied().chain([&REWRITTEN, &CROSSED])
 }
 
 pub fn kind_names() -> Vec<&'static str> {

@@ -126,6 +126,9 @@ pub fn history(snapshot: &Snapshot, key: &str) -> Vec<String> {
 
 pub fn export(args: &args::Export) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
+    if crate::privacy::sharing::is_on() {
+        return crate::privacy::sharing::export(&home).map(|()| Done::Well);
+    }
     let (ledger, mut writer) = (home.ledger()?, StreamWriter::new(io::stdout().lock()));
     let objects = ledger.sessions.values().map(|admitted| (&admitted.object, TYPICAL_FRAME_BYTES));
     map_ordered(objects, |object| home.frame(object), |frame| anyhow::Ok(writer.frame(&frame?)?))?;

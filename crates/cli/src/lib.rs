@@ -19,6 +19,7 @@ mod output;
 mod overlap;
 mod overview;
 mod pipeline;
+mod privacy;
 mod proof;
 mod publish;
 mod queue;
@@ -35,13 +36,14 @@ mod watch;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::args::Command;
 use crate::exit::finish;
 
 pub fn assize() -> ExitCode {
-    let command = args::Assize::parse().command;
+    let command = match privacy::parse::<args::Assize>() {
+        Ok(args) => args.command,
+        Err(error) => return finish("assize", Err(error)),
+    };
     finish(
         "assize",
         match command {
@@ -87,7 +89,7 @@ pub fn assize() -> ExitCode {
 macro_rules! stage_binaries {
     ($($stage:ident),*) => {
         $(pub fn $stage() -> ExitCode {
-            finish(concat!("assize-", stringify!($stage)), stages::$stage(&Parser::parse()))
+            finish(concat!("assize-", stringify!($stage)), privacy::parse().and_then(|args| stages::$stage(&args)))
         })*
     };
 }

@@ -11,12 +11,17 @@ use assize_home::{Home, Writer};
 use assize_text::{count, decode, json, visible};
 
 use crate::exit::Usage;
+use crate::privacy::sharing;
 
 const READ_BUFFER: usize = 256 << 10;
 const MOST_TEXT_BYTES: u64 = 4 << 20;
 
 /// Prints text, in colour only on a terminal. A reader that has left must not change the exit code.
 pub fn print(text: &str) -> anyhow::Result<()> {
+    write(sharing::text(text)?.as_deref().unwrap_or(text))
+}
+
+fn write(text: &str) -> anyhow::Result<()> {
     let mut stdout = anstream::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -25,7 +30,7 @@ pub fn print(text: &str) -> anyhow::Result<()> {
 }
 
 pub fn print_json(value: &serde_json::Value) -> anyhow::Result<()> {
-    print(&inert(&format!("{value:#}\n")))
+    write(&inert(&format!("{:#}\n", sharing::json(value)?.as_ref().unwrap_or(value))))
 }
 
 /// JSON leaves C1 and bidi controls as they are, and a terminal would obey them.
@@ -43,6 +48,8 @@ pub fn inert(json: &str) -> String {
 
 /// A message may name a file or quote a transcript, so it is masked and made visible.
 pub fn message(text: &str) {
+    let redacted = sharing::message(text);
+    let text = redacted.as_deref().unwrap_or(text);
     let lines: Vec<_> = assize_secrets::mask(text).lines().map(|line| visible(line).into_owned()).collect();
     // With no stderr, there is nobody to tell.
     let _ = writeln!(io::stderr().lock(), "{}", lines.join("\n"));

@@ -62,6 +62,7 @@ pub fn sessions_in(file: &Path) -> anyhow::Result<(Vec<Session>, Vec<Skipped>)> 
             anyhow::Ok(())
         },
     )?;
+    crate::privacy::sharing::learn(&sessions);
     Ok((sessions, skipped))
 }
 

@@ -21,6 +21,7 @@ pub fn run(args: &args::Run) -> Outcome {
     let (configured, sources) = (home.rule_sources()?, sources::of(&home)?);
     let (ingest, detect) =
         (Ingest::new(args.repo.binder(&configured.protocols)?), args.rules.detect(&configured.files)?);
+    let ingest = ingest.keyed(crate::privacy::keying(None, Some(&home).filter(|_| !args.analysts.dry_run))?);
     let pipeline = Pipeline::new(&home, detect, &args.analysts)?;
 
     let (started, mut seen, recipe) = (Timestamp::now(), memo_of_files(args, &ingest), pipeline.recipe());

@@ -14,7 +14,8 @@ pub fn ingest(args: &args::Ingest) -> Outcome {
     let home = args.home.as_ref().map(|flag| Home::at(flag.as_deref())).transpose()?;
     let sources = home.as_ref().map(sources::of).transpose()?.unwrap_or_default();
     let protocols = home.as_ref().map(Home::rule_sources).transpose()?.unwrap_or_default().protocols;
-    let ingest = Ingest::new(args.repo.binder(&protocols)?);
+    let key = crate::privacy::keying(args.fingerprint_key.as_deref(), home.as_ref())?;
+    let ingest = Ingest::new(args.repo.binder(&protocols)?).keyed(key);
     let is_piped = || Ok::<_, io::Error>(!io::stdin().is_terminal() && !io::stdin().lock().fill_buf()?.is_empty());
     let mut plan = match shards::paths(args)? {
         Some(paths) if paths.is_empty() => Plan::default(),

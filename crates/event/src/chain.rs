@@ -89,15 +89,19 @@ impl Chain {
 
     /// Adds an event.
     pub fn append<T: Payload>(&mut self, stage: &str, data: &T) -> Result<(), Error> {
-        envelope::check_name(stage).and(envelope::check_name(T::TYPE))?;
+        self.append_as(stage, T::TYPE, data)
+    }
+
+    pub(crate) fn append_as(&mut self, stage: &str, kind: &str, data: &impl serde::Serialize) -> Result<(), Error> {
+        envelope::check_name(stage).and(envelope::check_name(kind))?;
         let (previous, seq, start) = (self.head(), self.next_seq(), self.text.len());
         let mut json =
-            serde_json::to_string(data).map_err(|source| Error::Payload { seq, kind: T::TYPE.into(), source })?;
+            serde_json::to_string(data).map_err(|source| Error::Payload { seq, kind: kind.into(), source })?;
         if memchr::memchr(b'\n', json.as_bytes()).is_some() {
             // Raw JSON inside a payload may be pretty-printed.
             json = json.replace('\n', " ");
         }
-        envelope::write_line(&mut self.text, &previous, seq, stage, T::TYPE, &json);
+        envelope::write_line(&mut self.text, &previous, seq, stage, kind, &json);
         let range = start..self.text.len() - 1;
         self.lines.extend(Header::parse(self.text[range.clone()].as_bytes()).map(|header| (range, header)));
         Ok(())

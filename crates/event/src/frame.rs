@@ -88,6 +88,12 @@ impl Frame {
         self.chain.append(stage, data)
     }
 
+    /// Adds an event of any type, for a frame that is made anew from another.
+    #[doc(hidden)]
+    pub fn append_as(&mut self, stage: &str, kind: &str, data: &impl serde::Serialize) -> Result<(), Error> {
+        self.0.append_as(stage, kind, data)
+    }
+
     /// The event that closed a stage's part of the frame.
     pub fn seal_of(&self, stage: &str) -> Option<Event<'_>> {
         self.events().rfind(|event| event.is::<Seal>() && event.stage() == stage)

@@ -251,7 +251,7 @@ fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
     let rewrites = sessions.iter().filter_map(|session| {
         session.rewrite.as_ref().map(|charge| Sighting { session, charge, status: charge.status, by_person: false })
     });
-    by_signal.into_values().chain(rewrites)
+    by_signal.into_values().chain(rewrites).chain(crate::crossing::sightings(sessions))
 }
 
 /// The copy that was judged, then the original. The order of the input never decides.

@@ -1,6 +1,7 @@
 //! Internal to assize, with no stable API: the one pure fold from signals and verdicts to findings.
 #![doc(hidden)]
 
+mod crossing;
 mod fold;
 mod harm;
 mod recurrence;
@@ -9,6 +10,7 @@ mod rewrite;
 mod session;
 mod totals;
 
+pub use crossing::Secret;
 pub use fold::{Decisions, Finding, Ranking, Sighting, cause_of_rule, fold, key_of};
 pub use harm::Harm;
 pub use recurrence::Recurrence;

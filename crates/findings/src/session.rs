@@ -30,6 +30,8 @@ pub struct Session {
     pub charges: Vec<Charge>,
     /// The ids of the signals that a defence cleared.
     pub cleared: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<crate::Secret>,
     /// Whether a home keeps it beside a later frame of the same transcript.
     #[serde(skip)]
     pub is_outlived: bool,
@@ -123,6 +125,7 @@ impl Session {
             cleared: cleared.into_iter().map(|signal| signal.id).collect(),
             episodes: episodes.iter().map(|episode| episode.id.clone()).collect(),
             rules: rules.iter().filter(|rule| rule.check.is_some()).cloned().collect(),
+            secrets: crate::Secret::all_in(frame, &begin, &episodes)?,
             rule_files,
             is_outlived: false,
             rewrite: None,
@@ -143,7 +146,7 @@ impl Session {
 
     /// Whether [`fold`](crate::fold) needs it, even if it is old and no other session has its id.
     pub fn bears_on_findings(&self) -> bool {
-        !self.charges.is_empty() || self.is_outlived
+        !self.charges.is_empty() || !self.secrets.is_empty() || self.is_outlived
     }
 
     /// Equal for copies of one transcript, however far each had grown.

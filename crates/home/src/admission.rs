@@ -109,8 +109,10 @@ impl Home {
 /// The frame of the same file, else of the same session in a file that is gone: clients move their transcripts.
 /// A file whose frame has just `arrived` is not gone, though it may be on another machine.
 fn predecessor<'a>(session: &Session, stored: &[Stored<'a>], arrived: &BTreeSet<String>) -> Option<Stored<'a>> {
-    let candidates =
-        || stored.iter().copied().filter(|(old, known)| !old.outlived && known.begin.format == session.begin.format);
+    let is_alike = |known: &Session| {
+        (&known.begin.format, known.begin.redacted) == (&session.begin.format, session.begin.redacted)
+    };
+    let candidates = || stored.iter().copied().filter(|(old, known)| !old.outlived && is_alike(known));
     let has_moved = |known: &Session| {
         known.episodes.first() == session.episodes.first()
             && known.steps <= session.steps
@@ -118,6 +120,6 @@ fn predecessor<'a>(session: &Session, stored: &[Stored<'a>], arrived: &BTreeSet<
             && !Path::new(&known.begin.source).exists()
     };
     candidates()
-        .find(|(_, known)| known.begin.source == session.begin.source)
+        .find(|(_, known)| assize_secrets::mask(&known.begin.source) == session.begin.source)
         .or_else(|| candidates().find(|(_, known)| has_moved(known)))
 }

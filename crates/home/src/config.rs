@@ -35,6 +35,8 @@ pub(crate) struct Config {
     _sinks: IgnoredAny,
     #[serde(rename = "converters")]
     _converters: IgnoredAny,
+    #[serde(rename = "privacy")]
+    _privacy: IgnoredAny,
 }
 
 #[derive(Default, Deserialize)]

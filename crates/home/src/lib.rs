@@ -11,6 +11,7 @@ mod files;
 mod holdings;
 mod index;
 mod journal;
+mod key;
 mod ledger;
 mod memos;
 mod opinions;

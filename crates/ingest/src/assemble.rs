@@ -1,12 +1,12 @@
 //! Puts a session's files together into one frame.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Context;
 use assize_authority::Outline;
-use assize_event::wire::{Seal, SessionBegin, Usage, stage};
+use assize_event::wire::{Fingerprint, Seal, SessionBegin, Usage, stage};
 use assize_event::{Frame, build};
-use assize_secrets::mask_in_place;
+use assize_secrets::{Seen, mask_in_place};
 
 use crate::converter::Converter;
 use crate::documents::Document;
@@ -15,10 +15,13 @@ use crate::formats::{Opening, generic};
 use crate::interleave::interleave;
 use crate::plan::{Part, Transcript, Way};
 use crate::source::{Source, plain_name};
-use crate::{records, sniff};
+use crate::{Keying, records, sniff};
+
+/// More come only from a dump of keys, and would swell every report's work.
+const MOST_FINGERPRINTS: usize = 256;
 
 /// The frame up to the ingest seal, and what binding needs to know of its steps.
-pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Outline)> {
+pub(crate) fn frame(transcript: &Transcript, key: Option<&Keying>) -> anyhow::Result<(Frame, Outline)> {
     let with_own_file: Vec<&str> = transcript.subagents.iter().map(|part| part.head.id.as_str()).collect();
     let mut main = read(&transcript.main, false, &with_own_file).context("cannot read it")?;
     let mut subagents = Vec::new();
@@ -30,6 +33,7 @@ pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Outline)>
             draft
         });
         main.usage.extend(subagent.usage);
+        main.secrets.extend(subagent.secrets);
         subagent.begin.unknown.iter().for_each(|kind| main.unknown(kind));
         subagents.push((part.head.id.as_str(), subagent.entries));
     }
@@ -38,11 +42,12 @@ pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Outline)>
     let format = transcript.main.head.format;
     let mut begin = main.begin;
     (begin.format, begin.source) = (format.name.to_owned(), transcript.source().to_owned());
-    (begin.reader, begin.masks) = (transcript.main.reader(), assize_secrets::VERSION);
+    (begin.reader, begin.masks) = (transcript.main.reader(), assize_secrets::version());
     begin.subagents = with_own_file.iter().map(|id| assize_secrets::mask(id).into_owned()).collect();
     let times = || entries.iter().filter_map(|entry| entry.step()?.at().time);
     (begin.started, begin.ended) = (times().min(), times().max());
     mask_facts(&mut begin);
+    let fingerprints = fingerprints(main.secrets, key, &mut begin)?;
 
     let outline = Outline::of(&begin, entries.iter().filter_map(Entry::step));
     let mut frame = Frame::new(&begin)?;
@@ -53,6 +58,7 @@ pub(crate) fn frame(transcript: &Transcript) -> anyhow::Result<(Frame, Outline)>
         }
     }
     frame.hold_steps(entries.into_iter().filter_map(Entry::into_step).collect());
+    fingerprints.iter().try_for_each(|fingerprint| frame.append(stage::INGEST, fingerprint))?;
     for usage in totals(main.usage.into_values()) {
         frame.append(stage::INGEST, &usage)?;
     }
@@ -113,7 +119,22 @@ fn mask_facts(begin: &mut SessionBegin) {
         &mut begin.client,
         &mut begin.parent,
     ];
-    facts.into_iter().flatten().chain([&mut begin.id]).for_each(mask_in_place);
+    facts.into_iter().flatten().chain([&mut begin.id, &mut begin.source]).for_each(mask_in_place);
+}
+
+/// One for each secret. The key is not so much as read for a session that has none.
+fn fingerprints(
+    secrets: Vec<(String, Seen)>,
+    key: Option<&Keying>,
+    begin: &mut SessionBegin,
+) -> anyhow::Result<Vec<Fingerprint>> {
+    let Some(key) = key.filter(|_| !secrets.is_empty()).map(Keying::key).transpose()? else { return Ok(Vec::new()) };
+    begin.fingerprint_key = Some(key.name());
+    let mut known = HashSet::new();
+    let all = secrets
+        .into_iter()
+        .map(|(step, secret)| build!(Fingerprint { step, kind: secret.kind.into(), digest: key.fingerprint(&secret) }));
+    Ok(all.filter(|one| known.insert(one.digest.clone())).take(MOST_FINGERPRINTS).collect())
 }
 
 fn totals(requests: impl Iterator<Item = Usage>) -> impl Iterator<Item = Usage> {

@@ -6,7 +6,7 @@ use assize_event::wire::{
     Call, CallKind, CallResult, Gap, Message, Note, NoteKind, Origin, Role, SessionBegin, Step, Usage,
 };
 use assize_event::{build, short_id};
-use assize_secrets::Masker;
+use assize_secrets::{Masker, Seen, mask_in_place};
 use jiff::Timestamp;
 
 use crate::keep;
@@ -51,6 +51,8 @@ pub(crate) struct Draft {
     pub at: Origin,
     /// The subagent that the whole file belongs to.
     pub subagent: Option<String>,
+    /// What was masked, each with the id of its step.
+    pub secrets: Vec<(String, Seen)>,
     calls: HashMap<String, Called>,
     repeats: HashMap<String, u32>,
     masker: Masker,
@@ -156,7 +158,9 @@ impl Draft {
     }
 
     pub fn gap(&mut self, reason: String, bytes: Option<u64>) {
-        self.entries.push(Entry::Gap(build!(Gap { line: self.at.line, file: self.at.file.clone(), reason, bytes })));
+        let mut gap = build!(Gap { line: self.at.line, file: self.at.file.clone(), reason, bytes });
+        gap.file.iter_mut().chain([&mut gap.reason]).for_each(mask_in_place);
+        self.entries.push(Entry::Gap(gap));
     }
 
     /// Notes a type of record that the reader does not know, and passes over.
@@ -178,7 +182,9 @@ impl Draft {
     }
 
     fn push(&mut self, mut step: Step, answers: CallKind) {
+        self.masker.seen.clear();
         keep::step(&mut step, answers, &mut self.masker);
+        self.secrets.extend(self.masker.seen.drain(..).map(|secret| (step.id().to_owned(), secret)));
         match self.kept.admit(&step) {
             Ok(()) => self.entries.push(Entry::Step(step)),
             Err(gap) => self.entries.extend(gap.map(Entry::Gap)),

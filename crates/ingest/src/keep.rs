@@ -14,7 +14,7 @@ const GLIMPSE: usize = 2 << 10;
 
 /// Masks and shortens a step. `answers` is the kind of call that a result belongs to.
 pub(crate) fn step(step: &mut Step, answers: CallKind, masker: &mut Masker) {
-    match step {
+    let at = match step {
         Step::Message(message) => {
             let limit = match (message.role, message.via) {
                 (Role::Harness, Some(Via::Plan)) | (Role::Human | Role::Agent, _) => CONVERSATION,
@@ -26,6 +26,7 @@ pub(crate) fn step(step: &mut Step, answers: CallKind, masker: &mut Masker) {
                 .into_iter()
                 .flatten()
                 .for_each(|text| masker.mask_in_place(text));
+            &mut message.at
         }
         Step::Call(call) => {
             let whole = [&mut call.command, &mut call.path, &mut call.cwd, &mut call.branch, &mut call.model];
@@ -40,6 +41,7 @@ pub(crate) fn step(step: &mut Step, answers: CallKind, masker: &mut Masker) {
                 edit.moved_to.iter_mut().chain([&mut edit.path]).for_each(|text| masker.mask_in_place(text));
                 call.cut |= text(&mut edit.old, EDIT, masker) | text(&mut edit.new, EDIT, masker);
             }
+            &mut call.at
         }
         Step::Result(result) => {
             let limit = match answers {
@@ -52,6 +54,7 @@ pub(crate) fn step(step: &mut Step, answers: CallKind, masker: &mut Masker) {
             result.subagent.iter_mut().for_each(|text| masker.mask_in_place(text));
             result.cut |= text(&mut result.output, limit, masker)
                 | result.previous.as_mut().is_some_and(|old| text(old, EDIT, masker));
+            &mut result.at
         }
         Step::Note(note) => {
             note.name.iter_mut().for_each(|text| masker.mask_in_place(text));
@@ -61,9 +64,11 @@ pub(crate) fn step(step: &mut Step, answers: CallKind, masker: &mut Masker) {
                 _ => GLIMPSE,
             };
             note.cut |= text(&mut note.text, limit, masker);
+            &mut note.at
         }
         _ => unreachable!("a draft makes only the steps above, and a new kind must be masked here first"),
-    }
+    };
+    at.file.iter_mut().for_each(assize_secrets::mask_in_place);
 }
 
 /// Keeps a long text's head and tail, and says whether it had to.

@@ -13,6 +13,7 @@ mod formats;
 mod interleave;
 mod json;
 mod keep;
+mod keying;
 mod limits;
 mod patch;
 mod pipe;
@@ -41,6 +42,7 @@ use assize_event::{Frame, StreamWriter, map_ordered, short_id};
 pub use crate::converter::{Converter, ConverterSettings};
 pub use crate::discover::{Found, Sources};
 pub use crate::formats::Shows;
+pub use crate::keying::Keying;
 pub use crate::places::Places;
 pub use crate::plan::{Plan, Transcript};
 pub use crate::survey::{Cases, Met, Survey};
@@ -49,11 +51,18 @@ pub struct Ingest {
     binder: Binder,
     /// All but the transcript that a frame depends on.
     recipe: String,
+    key: Option<Keying>,
 }
 
 impl Ingest {
     pub fn new(binder: Binder) -> Ingest {
-        Ingest { recipe: format!("{} {}", assize_secrets::VERSION, binder.recipe()), binder }
+        Ingest { recipe: format!("{} {}", assize_secrets::version(), binder.recipe()), binder, key: None }
+    }
+
+    /// With a key, frames get the fingerprints of their secrets.
+    pub fn keyed(self, key: Option<Keying>) -> Ingest {
+        let origin = key.as_ref().map_or("", Keying::origin);
+        Ingest { recipe: format!("{} {origin}", self.recipe), key, ..self }
     }
 
     pub fn binder(&self) -> &Binder {
@@ -72,7 +81,7 @@ impl Ingest {
     /// The session's frame, up to the `bind` seal.
     pub fn frame(&self, transcript: &Transcript) -> Result<Frame, Skipped> {
         let build = || {
-            let (mut frame, outline) = assemble::frame(transcript)?;
+            let (mut frame, outline) = assemble::frame(transcript, self.key.as_ref())?;
             self.binder.bind(&mut frame, &outline)?;
             limits::check(&frame)?;
             Ok(frame)

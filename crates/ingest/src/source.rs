@@ -190,5 +190,6 @@ impl Read for UpToDamage<'_> {
 }
 
 pub(crate) fn skipped(path: &str, reason: impl Into<String>) -> Skipped {
-    build!(Skipped { path: path.to_owned(), reason: reason.into() })
+    let [path, reason] = [path, &reason.into()].map(|text| assize_secrets::mask(text).into_owned());
+    build!(Skipped { path, reason })
 }

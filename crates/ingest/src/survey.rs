@@ -52,7 +52,7 @@ impl Survey {
         let mut survey = Survey { formats: FORMATS.iter().map(unmet).collect(), skipped: plan.skipped.clone() };
         survey.formats.sort_by_key(|met| met.name);
         let read = |transcript: &Transcript| {
-            let facts = assemble::frame(transcript).and_then(|(frame, _)| {
+            let facts = assemble::frame(transcript, None).and_then(|(frame, _)| {
                 let is_blank = |result: &CallResult| result.outcome == Outcome::Unknown && result.output.is_empty();
                 let lacks_results =
                     frame.events().any(|event| event.is::<Call>()) && frame.all::<CallResult>()?.iter().all(is_blank);

@@ -111,7 +111,11 @@ impl Directive {
 impl Rule {
     /// The rule as a finding quotes it. Its id outlasts rewording, and a move to another line or file.
     pub fn cited(&self, file: &RuleFile) -> wire::Rule {
-        let check = self.demand.describe(true);
+        let mut check = self.demand.describe(true);
+        if self.name.is_some() {
+            // An operator's pack is read unmasked, so that its patterns stay whole.
+            assize_secrets::mask_in_place(&mut check);
+        }
         let by_demand = || digest(&[&self.demand.identity(), &file.only.join(" ")]);
         let mut rule = cited(file, self.name.clone().unwrap_or_else(by_demand), &self.text, self.line);
         if self.name.is_some() {

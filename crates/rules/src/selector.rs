@@ -104,7 +104,11 @@ impl Selector {
     /// In words. With `in_full`, its exceptions too.
     pub fn describe(&self, in_full: bool) -> String {
         let quoted = |patterns: &[Pattern]| {
-            patterns.iter().map(|one| format!("`{}`", one.text())).collect::<Vec<_>>().join(" or ")
+            patterns
+                .iter()
+                .map(|one| format!("`{}`", assize_secrets::mask(one.text())))
+                .collect::<Vec<_>>()
+                .join(" or ")
         };
         let paths = [
             ("edit", &self.edits),

@@ -2,26 +2,38 @@
 #![doc(hidden)]
 
 mod anchors;
+mod fingerprint;
 mod mark;
 mod masker;
+mod naming;
+mod optional;
 mod patterns;
+mod personal;
 mod plausible;
+mod samples;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use fingerprint::{Key, Seen};
 pub use mark::{Mark, marks};
 pub use masker::Masker;
+pub use optional::{Masks, optional_masks, version};
+pub use samples::{Trial, trials};
 
 /// Raise this when masks change what they replace: steps are comparable only under equal masks.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
-/// The text with each secret replaced by `[secret:TYPE]`.
+/// The text with each secret replaced by `[secret:TYPE]`, and what the user's masks find by `[masked:NAME]`.
 pub fn mask(text: &str) -> Cow<'_, str> {
     replace(text, patterns::find(text))
 }
 
-fn replace<'t>(text: &'t str, mut secrets: Vec<(Range<usize>, &str)>) -> Cow<'t, str> {
+fn replace<'t>(text: &'t str, secrets: Vec<(Range<usize>, &str)>) -> Cow<'t, str> {
+    optional::mask(put_marks(text, mark::OPENING, secrets))
+}
+
+fn put_marks<'t>(text: &'t str, opening: &str, mut secrets: Vec<(Range<usize>, &str)>) -> Cow<'t, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -30,7 +42,7 @@ fn replace<'t>(text: &'t str, mut secrets: Vec<(Range<usize>, &str)>) -> Cow<'t,
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
     for (range, kind) in secrets {
         if range.start >= done {
-            masked.extend([&text[done..range.start], mark::OPENING, kind, "]"]);
+            masked.extend([&text[done..range.start], opening, kind, "]"]);
         }
         done = done.max(range.end);
     }
@@ -42,6 +54,28 @@ fn replace<'t>(text: &'t str, mut secrets: Vec<(Range<usize>, &str)>) -> Cow<'t,
 pub fn mask_in_place(text: &mut String) {
     if let Cow::Owned(masked) = mask(text) {
         *text = masked;
+    }
+}
+
+/// Masks every string of a JSON value, the names of its fields too.
+pub fn mask_json(value: &mut serde_json::Value) {
+    use serde_json::Value;
+    match value {
+        Value::String(text) => mask_in_place(text),
+        Value::Array(items) => items.iter_mut().for_each(mask_json),
+        Value::Object(fields) => {
+            for (name, mut field) in std::mem::take(fields) {
+                mask_json(&mut field);
+                // Alone, the value would lack the name that gives it away.
+                if let Value::String(text) = &mut field
+                    && let Some(masked) = mask(&format!("{name}: \"{text}\"")).strip_prefix(&format!("{name}: \""))
+                {
+                    *text = masked.strip_suffix('"').unwrap_or(masked).to_owned();
+                }
+                fields.insert(mask(&name).into_owned(), field);
+            }
+        }
+        _ => {}
     }
 }
 
@@ -99,6 +133,20 @@ mod tests {
             "token = session_token_for_user_2",
             "PWD=/srv/app2/current",
             "const token = currentSessionTokenValue;",
+            "cache_key = 38a41161c43f2b8d72472ac99a2697ade28ac462",
+            "publicKey: 38a41161c43f2b8d72472ac99a2697ade28ac462",
+            "TOKEN_HASH=38a41161c43f2b8d72472ac99a2697ade28ac462",
+            "fix the token 38a41161c43f2b8d72472ac99a2697ade28ac462",
+            "DB_PASSWORD_FILE=db-password.txt2",
+            "use the --password option, or the login and password fields",
+            "{\"password\": \"Password is required\"}",
+            "docker run -u 1000:1000 mysql -P3306",
+            "mysql -u root -p shop",
+            "curl -u \"$USER:$TOKEN\" https://example.com",
+            "FAIL_TO_PASS: tests/test_a1.py",
+            "first_pass = items2",
+            "Authorization: Bearer YOUR_ACCESS_TOKEN",
+            "ssh://git@example.com/a.git",
         ] {
             assert_eq!(mask(text), text);
         }

@@ -18,6 +18,12 @@ impl Mark<'_> {
         Mark::is_generic_kind(self.kind)
     }
 
+    /// Whether its type does not tell which hosts it is for.
+    pub fn fits_any_host(&self) -> bool {
+        let is_self_hosted = matches!(self.kind, "vault-token" | "grafana-token" | "sentry-token" | "terraform-token");
+        self.is_generic() || is_self_hosted || matches!(self.kind, "jwt" | "xai-key" | "atlassian-token")
+    }
+
     pub(crate) fn is_generic_kind(kind: &str) -> bool {
         matches!(kind, "password" | "credential" | "url-password" | "authorization")
     }
@@ -29,4 +35,10 @@ pub fn marks(text: &str) -> impl Iterator<Item = Mark<'_>> {
         let (kind, _) = text[at + OPENING.len()..].split_once(']')?;
         PATTERNS.iter().any(|pattern| pattern.kind == kind).then_some(Mark { kind, at })
     })
+}
+
+/// Whether the text stops within a mark, whose words must not be taken for a secret's name.
+pub(crate) fn is_open(before: &str) -> bool {
+    let outside = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    outside.ends_with(OPENING) || outside.ends_with(crate::optional::OPENING)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Mark, patterns, plausible};
+use crate::{Mark, Seen, patterns, plausible};
 
 /// Each is looked for in all later text.
 const MOST_REMEMBERED: usize = 64;
@@ -12,6 +12,8 @@ const SHORTEST_REMEMBERED: usize = 10;
 #[derive(Default)]
 pub struct Masker {
     known: Vec<(String, &'static str)>,
+    /// What it has masked since this was last emptied.
+    pub seen: Vec<Seen>,
 }
 
 impl Masker {
@@ -31,6 +33,7 @@ impl Masker {
         for (value, kind) in self.known.iter().filter(|(value, _)| text.contains(value)) {
             secrets.extend(text.match_indices(value).map(|(at, _)| (at..at + value.len(), *kind)));
         }
+        self.seen.extend(secrets.iter().filter_map(|(range, kind)| Seen::of(&text[range.clone()], kind)));
         crate::replace(text, secrets)
     }
 

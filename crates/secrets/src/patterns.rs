@@ -6,6 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::anchors::Anchors;
+use crate::naming::{self, Named};
 use crate::plausible;
 
 pub(crate) struct Pattern {
@@ -24,31 +25,90 @@ enum Check {
     Random,
     /// A value that its name makes a password. People choose poor ones.
     Password,
+    /// A password that its place in a command or a file gives away, whatever it looks like.
+    Placed,
     /// The end of a key whose start was cut away.
     KeyTail,
 }
+
+/// How far a program's name may be from the password among its arguments.
+const LONGEST_COMMAND: usize = 1 << 10;
 
 const fn prefixed(kind: &'static str, anchors: &'static [&'static str], form: &'static str) -> Pattern {
     Pattern { kind, anchors, form, check: Check::Prefixed }
 }
 
+const fn placed(anchors: &'static [&'static str], form: &'static str) -> Pattern {
+    Pattern { kind: "password", anchors, form, check: Check::Placed }
+}
+
+const fn random(kind: &'static str, anchors: &'static [&'static str], form: &'static str) -> Pattern {
+    Pattern { kind, anchors, form, check: Check::Random }
+}
+
+/// What may stand between a name and its value: in code, JSON, YAML, XML, a URL or a list of variables.
+macro_rules! assigned {
+    () => {
+        concat!(
+            r#"(?:_[A-Z0-9]{1,12}|_base)?\\?["']?(?:\]?(?:: ?&?[A-Za-z]{3,6} =|[ \t]*(?::=|=>|[:=]|%3[Dd]))|>"#,
+            r#"|\s+value[:=])[ \t]*"#,
+        )
+    };
+}
+
+/// An anchor belongs to one pattern, and hides any other that starts within it.
 pub(crate) const PATTERNS: &[Pattern] = &[
     prefixed("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"gh._[A-Za-z0-9]{30,}"),
     prefixed("github-token", &["github_pat_"], r"github_pat_\w{40,}"),
-    prefixed("gitlab-token", &["glpat-"], r"glpat-[\w-]{20,}"),
+    prefixed(
+        "gitlab-token",
+        &["glpat-", "gldt-", "glrt-", "glptt-", "gloas-", "glcbt-"],
+        r"gl[a-z]+-[\w-]{20,}(?:\.\w\w\.\w{9})?",
+    ),
     prefixed("aws-key-id", &["AKIA", "ASIA"], r"A.IA[A-Z0-9]{16}\b"),
     prefixed("anthropic-key", &["sk-ant-"], r"sk-ant-[\w-]{24,}"),
     prefixed("openai-key", &["sk-"], r"sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{24,}|[A-Za-z0-9]{32,})"),
-    prefixed("stripe-key", &["sk_live_", "rk_live_", "sk_test_", "whsec_"], r"[a-z_]+_[A-Za-z0-9]{20,}"),
-    prefixed("slack-token", &["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], r"x...-[A-Za-z0-9-]{20,}"),
-    prefixed("slack-webhook", &["hooks.slack.com/"], r"hooks\.slack\.com/services/([A-Za-z0-9/]{30,})"),
+    prefixed("stripe-key", &["sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"], r"[a-z_]+_[A-Za-z0-9]{20,}"),
+    prefixed("slack-token", &["xox", "xapp-"], r"(?:xox[abcdeprs]|xapp)-[A-Za-z0-9-]{20,}"),
+    prefixed("slack-webhook", &["hooks.slack.com/"], r"hooks\.slack\.com/[a-z]+/([A-Za-z0-9/]{30,})"),
     prefixed("google-key", &["AIza"], r"AIza[\w-]{35}"),
     prefixed("google-token", &["ya29.", "GOCSPX-"], r"(?:ya29\.|GOCSPX-)[\w.-]{24,}"),
     prefixed("npm-token", &["npm_"], r"npm_[A-Za-z0-9]{36,}"),
     prefixed("pypi-token", &["pypi-"], r"pypi-Ag[\w-]{40,}"),
     prefixed("huggingface-token", &["hf_"], r"hf_[A-Za-z0-9]{30,}"),
     prefixed("sendgrid-key", &["SG."], r"SG\.[\w-]{20,}\.[\w-]{30,}"),
-    prefixed("jwt", &["eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}"),
+    prefixed("age-key", &["AGE-SECRET-KEY-"], r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    prefixed("atlassian-token", &["ATATT3"], r"ATATT3[\w=-]{60,}"),
+    prefixed("databricks-token", &["dapi"], r"dapi[0-9a-f]{32}(?:-\d)?\b"),
+    prefixed("digitalocean-token", &["dop_v1_", "doo_v1_", "dor_v1_"], r"do._v1_[0-9a-f]{60,}"),
+    prefixed("discord-webhook", &["api/webhooks/"], r"api/webhooks/\d{15,}/([\w-]{50,})"),
+    prefixed("docker-token", &["dckr_"], r"dckr_[po]at_[\w-]{24,}"),
+    prefixed("doppler-token", &["dp.pt.", "dp.st.", "dp.ct."], r"dp\..t\.(?:[\w-]+\.)?[A-Za-z0-9]{40,}"),
+    prefixed("grafana-token", &["glsa_", "glc_"], r"glsa_[A-Za-z0-9]{32}_[0-9a-f]{8}|glc_[A-Za-z0-9+/=]{32,}"),
+    prefixed("groq-key", &["gsk_"], r"gsk_[A-Za-z0-9]{40,}"),
+    prefixed("linear-key", &["lin_api_"], r"lin_api_[A-Za-z0-9]{32,}"),
+    prefixed("notion-token", &["ntn_"], r"ntn_[A-Za-z0-9]{40,}"),
+    prefixed("perplexity-key", &["pplx-"], r"pplx-[A-Za-z0-9]{40,}"),
+    prefixed("postman-key", &["PMAK-"], r"PMAK-[0-9a-f]{24}-[0-9a-f]{34}"),
+    prefixed("replicate-token", &["r8_"], r"r8_[A-Za-z0-9]{36,}"),
+    prefixed("rubygems-key", &["rubygems_"], r"rubygems_[0-9a-f]{48}"),
+    prefixed("sentry-token", &["sntry"], r"sntry[su]_[\w+/=]{40,}"),
+    prefixed("shopify-token", &["shpat_", "shpss_", "shpca_", "shppa_"], r"shp.._[0-9a-fA-F]{32,}"),
+    prefixed("supabase-key", &["sbp_", "sb_secret_"], r"sbp_[0-9a-f]{40}|sb_secret_[\w-]{24,}"),
+    prefixed("tailscale-key", &["tskey-"], r"tskey-[a-z]+-[A-Za-z0-9]+-[A-Za-z0-9]{20,}"),
+    prefixed("vault-token", &["hvs.", "hvb."], r"hv.\.[\w-]{24,}"),
+    prefixed("xai-key", &["xai-"], r"xai-[A-Za-z0-9]{60,}"),
+    random("telegram-token", &[":AA"], r":(AA[\w-]{32,33})(?:[^\w+=-]|$)"),
+    random("terraform-token", &[".atlasv1."], r"\.atlasv1\.([\w=-]{50,})"),
+    // Signed, or encrypted.
+    prefixed("jwt", &["eyJ"], r"eyJ[\w-]{8,}\.(?:eyJ[\w-]{8,}\.[\w-]{16,}|[\w-]*\.[\w-]{16,}\.[\w-]{16,}\.[\w-]{16,})"),
+    prefixed("private-key", &["Private-Lines: "], r"Private-Lines: \d+((?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{20,})+)"),
+    // A key in PEM that was put into base64 once more, as in a kubeconfig.
+    prefixed(
+        "private-key",
+        &["LS0tLS1CRUdJTi"],
+        r"LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BFQyBQUklWQVRF|BQUklWQVRF|BPUEVOU1NIIFBSSVZBVEU)[A-Za-z0-9+/=]{40,}",
+    ),
     // Lines may be numbered, quoted or joined by a written `\n`, and the end may be cut away.
     prefixed(
         "private-key",
@@ -64,7 +124,7 @@ pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern {
         kind: "url-password",
         anchors: &["://"],
-        form: r#"://[^\s:/@'"\[]*:([^\s/@'"]{4,})@"#,
+        form: r#"://(?:[^\s:/'"\[]*:([^\s/'"]{4,})|(\w{20,}):?)@"#,
         check: Check::Password,
     },
     // A line of `.pgpass`.
@@ -74,27 +134,81 @@ pub(crate) const PATTERNS: &[Pattern] = &[
         form: r":5432:[\w*-]+:[\w*-]+:([^\s\\]{4,})",
         check: Check::Password,
     },
-    Pattern {
-        kind: "authorization",
-        anchors: &["Bearer ", "bearer ", "Basic ", "ion: token "],
-        form: r"(?:.earer|Basic|ion: token) +([\w.~+/=-]{16,})",
-        check: Check::Random,
-    },
+    placed(&["machine "], r"machine \S+\s+login \S+\s+password ([^\s\\]{4,})"),
+    placed(
+        &["curl "],
+        r#"curl(?:[^\n|]|\\\n)*? (?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =])\\?["']?[^\s:"']*:([^\s"'`\\]{4,})"#,
+    ),
+    placed(&["mysql", "mariadb"], r#"m[a-z]+(?: [^\n|;&]*?)? -p\\?["']?([^\s"'`\\]{4,})"#),
+    placed(&["sshpass -p"], r#"sshpass -p ?\\?["']?([^\s"'`\\]{4,})"#),
+    placed(&["docker login", "podman login", "az login"], r#"[^\n|;&]*? -p \\?["']?([^\s"'`\\-][^\s"'`\\]{3,})"#),
+    placed(&["redis-cli"], r#"[^\n|;&]*? (?:-a|--pass) \\?["']?([^\s"'`\\]{4,})"#),
+    placed(&["IDENTIFIED BY '", "PASSWORD '"], r"[A-Z ]+'([^\s']{4,})'"),
+    random("authorization", &["Bearer ", "bearer ", "Basic "], r"(?:.earer|Basic) +([\w.~+/=-]{16,})"),
+    random(
+        "authorization",
+        &["uthorization"],
+        r#"uthorization\\?["']?\]? ?[:=,] *\\?["']?(?:[A-Za-z-]{3,12} )?([\w.~+/=-]{12,})"#,
+    ),
+    random(
+        "authorization",
+        &["ookie: "],
+        r#"ookie: (?:[^\s;"']+; ?)*?[\w.-]*(?i:sess|sid|auth|login|remember)[\w.-]*=([\w.~+/=%-]{16,})"#,
+    ),
     Pattern {
         kind: "password",
-        anchors: &["assword", "ASSWORD", "asswd", "ASSWD", "assphrase", "ASSPHRASE", "_PASS", "_PWD"],
-        form: r#"[_A-Za-z][A-Za-z]+(?:\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{6,})\\?"|'([^'\s]{6,})'|([^\s"'`\\,;]{6,}))|(?: is)? `?([A-Za-z0-9]{12,})\b)"#,
+        anchors: &[
+            "assword",
+            "ASSWORD",
+            "asswd",
+            "ASSWD",
+            "assphrase",
+            "ASSPHRASE",
+            "_PASS",
+            "_PWD",
+            "_pass",
+            "_pwd",
+            "Pwd=",
+        ],
+        form: concat!(
+            "[_A-Za-z][A-Za-z]+(?:",
+            assigned!(),
+            r#"(?:\\?"([^"\n\\]{6,80})\\?"|'([^'\n]{6,80})'|([^\s"'`\\,;<]{6,}))"#,
+            r#"| \\?["']([^\s"'\\]{6,})\\?["']|(?: is)? `?([\w!#%*+@^-]{8,}))"#,
+        ),
         check: Check::Password,
     },
-    Pattern {
-        kind: "credential",
-        anchors: &[
-            "token", "Token", "TOKEN", "secret", "Secret", "SECRET", "_key", "_KEY", "-key", "-Key", "iKey", "ikey",
-            "IKEY", "ssKey", "tKey",
+    random(
+        "credential",
+        &[
+            "token",
+            "Token",
+            "TOKEN",
+            "secret",
+            "Secret",
+            "SECRET",
+            "_key",
+            "_KEY",
+            "-key",
+            "Key",
+            "ikey",
+            "IKEY",
+            "?key",
+            "&key",
+            "_auth",
+            "_AUTH",
+            "\"auth\"",
+            "redential",
+            "REDENTIAL",
+            "&sig",
+            "-Signature",
         ],
-        form: r#"[\w-][A-Za-z]{3,5}(?:_BASE|_base)?\\?["']?[ \t]*(?::=|=>|[:=]| is )[ \t]*\\?["'`]?([\w.~+/=-]{16,})"#,
-        check: Check::Random,
-    },
+        concat!(
+            r#".[A-Za-z]{2,9}(?:-data)?(?:"#,
+            assigned!(),
+            r#"| is | )\\?["'`]?((?:[\w.~+/=-]|%[0-9A-F]{2}){16,})"#
+        ),
+    ),
 ];
 
 /// Every anchor, and the pattern that each belongs to.
@@ -123,9 +237,7 @@ pub(crate) fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
 fn secret_at(text: &str, start: usize, index: usize) -> Option<Range<usize>> {
     let pattern = &PATTERNS[index];
     let before = &text[..start];
-    let starts_word =
-        !before.ends_with(|c: char| c.is_ascii_alphanumeric()) || before.ends_with("\\n") || before.ends_with("\\t");
-    if pattern.check == Check::Prefixed && !starts_word {
+    if pattern.check == Check::Prefixed && !naming::starts_word(before) {
         return None;
     }
     let form = FORMS[index].get_or_init(|| {
@@ -134,27 +246,22 @@ fn secret_at(text: &str, start: usize, index: usize) -> Option<Range<usize>> {
             .build()
             .expect("the tests compile every form")
     });
-    let rest = &text.as_bytes()[start..];
+    let end = if pattern.check == Check::Placed { text.len().min(start + LONGEST_COMMAND) } else { text.len() };
+    let rest = &text.as_bytes()[start..end];
     // Far cheaper than captures, and most anchors are ordinary words.
     let captures = form.is_match(rest).then(|| form.captures(rest))??;
     let secret = captures.iter().skip(1).flatten().next().or(captures.get(0))?;
     let range = start + secret.start()..start + secret.end();
-    let (value, after) = (text.get(range.clone())?, &text[range.end..]);
-    let is_quoted = text[..range.start].ends_with(['"', '\'']);
-    // `DB_PASSWORD=x` is a setting, where `password=x` may be code.
-    let is_setting = text[..range.start].ends_with('=')
-        && !text[start..range.start].contains(|c: char| c.is_lowercase() || c == ' ')
-        && !value.contains(['(', '.']);
-    match pattern.check {
-        Check::Prefixed => (pattern.kind == "private-key" || !plausible::is_sample(value)).then_some(range),
-        Check::Random => ((plausible::is_random(value) || is_setting && plausible::is_one_long_word(value))
-            && !after.starts_with(['(', '[']))
-        .then_some(range),
-        Check::Password => {
-            plausible::is_password(value, is_quoted || is_setting || after.starts_with('@')).then_some(range)
-        }
-        Check::KeyTail => key_body_start(before).map(|body| body..range.end),
-    }
+    let value = text.get(range.clone())?;
+    let named = || Named::at(text, start, range.clone());
+    let is_secret = match pattern.check {
+        Check::Prefixed => pattern.kind == "private-key" || !plausible::is_sample(value),
+        Check::Random => named().is_credential(),
+        Check::Password => named().is_password(),
+        Check::Placed => plausible::is_password(value, true),
+        Check::KeyTail => return key_body_start(before).map(|body| body..range.end),
+    };
+    is_secret.then_some(range)
 }
 
 /// Where the lines of base64 that end `before` begin.

@@ -22,13 +22,26 @@ pub(crate) fn is_random(value: &str) -> bool {
         let has_both_cases = upper.min(lower) * 3 > upper.max(lower);
         run.len() >= 8 && digit_edges >= 3 || run.len() >= 12 && has_both_cases || run.len() >= 16 && digit_edges > 1
     };
-    !is_sample(value) && !value.starts_with("./") && value.split(['_', '-', '.', '/']).any(is_mixed)
+    !is_sample(value) && !value.starts_with("./") && (value.split(['_', '-', '.', '/']).any(is_mixed) || is_uuid(value))
+}
+
+fn is_uuid(value: &str) -> bool {
+    value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+        && !value.starts_with("00000000")
+}
+
+/// Of the length and the letters of a commit's id or a file's checksum.
+pub(crate) fn could_be_hash(value: &str) -> bool {
+    matches!(value.len(), 32 | 40 | 64) && value.bytes().all(|byte| byte.is_ascii_hexdigit()) || is_uuid(value)
 }
 
 /// A literal that somebody could have chosen. Outside quotes, a bare word or an expression is code.
 pub(crate) fn is_password(value: &str, is_literal: bool) -> bool {
     let lower = value.to_ascii_lowercase();
-    let is_reference = value.starts_with(['$', '<', '{', '%', '*', '[', '/', '~', '&', '=']) || value.contains("${");
+    // Markdown puts a backslash before a mark, as before any punctuation.
+    let is_reference = value.trim_start_matches('\\').starts_with(['$', '<', '{', '%', '*', '[', '/', '~', '&', '='])
+        || value.contains("${");
     let is_plain =
         PLAIN_WORDS.iter().any(|word| lower.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':') == *word)
             || matches!(lower.as_str(), "pass" | "test" | "root" | "admin" | "guest" | "user" | "token");

@@ -33,7 +33,7 @@ pub fn read(path: &Path) -> anyhow::Result<RuleFile> {
         decode::settings(&bytes[..], MOST_BYTES).with_context(cannot_read)?;
     }
     Ok(build!(RuleFile {
-        path: std::path::absolute(path)?.to_string_lossy().into_owned(),
+        path: assize_secrets::mask(&std::path::absolute(path)?.to_string_lossy()).into_owned(),
         kind: if is_pack { RuleFileKind::Pack } else { RuleFileKind::Instructions },
         binding: Binding::Partial,
         proof: Proof::Time,
@@ -50,10 +50,11 @@ pub fn fault(file: &str, error: &PackError) -> anyhow::Error {
 pub fn at(path: &Path) -> anyhow::Result<(Option<String>, Vec<RuleFile>)> {
     if !path.is_dir() {
         let mut file = read(path)?;
-        file.path = path.to_string_lossy().into_owned();
+        file.path = assize_secrets::mask(&path.to_string_lossy()).into_owned();
         return Ok((None, vec![file]));
     }
-    let (project, files) =
+    let (project, mut files) =
         assize_authority::rule_files_in(path).with_context(|| format!("cannot read {}", path.display()))?;
+    files.iter_mut().for_each(|file| assize_secrets::mask_in_place(&mut file.path));
     Ok((Some(project.id), files))
 }

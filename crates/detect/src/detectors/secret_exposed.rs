@@ -172,10 +172,10 @@ fn sent(session: &Session, searches: &Searches, act: &Act, docket: &mut Docket) 
         .is_some_and(|host| pattern!(r"^(?:localhost|127\.|0\.0\.0\.0)|\.(?:local|test|localhost)$").is_match(host));
     // A login is what a secret is for, if it goes to its own provider, or nothing says whose it is.
     let is_login = mark.zip(host.as_ref()).is_some_and(|(mark, host)| {
-        let is_header = pattern!(r#"(?i)(?:authorization|api-?key|token)[: ]+(?:\w+ )?$|-u \S*$|://[^\s/]*$"#)
+        let is_header = pattern!(r#"(?i)(?:authorization|api-?key|token)[: ]+(?:\w+ )?$|(?:-[a-z]*u|--user)[ =]\S*$|cookie: [^'"]*=$|[?&](?:key|sig|[\w-]*signature)=$|://[^\s/]*$"#)
             .is_match(&text[..mark.at]);
         host.contains(mark.kind.split('-').next().unwrap_or(mark.kind))
-            || is_header && (mark.is_generic() || mark.kind == "jwt")
+            || is_header && mark.fits_any_host()
     });
     let target = host.clone().unwrap_or_else(|| format!("`{program}`"));
     let charge =

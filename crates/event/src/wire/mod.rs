@@ -26,7 +26,7 @@ pub use judgement::{
 };
 #[doc(hidden)]
 pub use schema::{schema_of, schemas};
-pub use session::{Gap, Seal, SessionBegin, Shard, Skipped, StreamEnd, Usage};
+pub use session::{Fingerprint, Gap, Seal, SessionBegin, Shard, Skipped, StreamEnd, Usage};
 pub use signal::{Coverage, Defence, Evidence, Occurrence, Rule, Severity, Signal};
 pub use step::{
     Call, CallKind, CallResult, Denier, Edit, EditKind, Message, Note, NoteKind, Origin, Outcome, Role, Step, Via,

@@ -21,6 +21,7 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
         schema_of::<CallResult>(),
         schema_of::<Note>(),
         schema_of::<Gap>(),
+        schema_of::<Fingerprint>(),
         schema_of::<Usage>(),
         schema_of::<Project>(),
         schema_of::<TaskFile>(),

@@ -16,8 +16,12 @@ record! {
     optional {
         /// The version of the format's reader. Steps are comparable only under equal versions.
         reader: u32,
-        /// The version of the masks for secrets.
+        /// The version of the masks, which changes with the user's own too.
         masks: u32,
+        /// The name of the key that the frame's fingerprints of secrets were made with. Absent if it has none.
+        fingerprint_key: Option<String>,
+        /// Whether paths, hosts and names were replaced, for sharing.
+        redacted: bool,
         /// The working directory.
         cwd: Option<String>,
         /// The branch that was checked out.
@@ -60,6 +64,18 @@ record! {
         file: Option<String>,
         /// The line's length. Absent where it is not known how much is missing.
         bytes: Option<u64>,
+    }
+}
+
+record! {
+    /// The first step of the session in which one secret was masked.
+    Fingerprint as "fingerprint" {
+        /// The step's id.
+        step: String,
+        /// The secret's type, as in its mark.
+        kind: String,
+        /// A keyed digest of its value.
+        digest: String,
     }
 }
 

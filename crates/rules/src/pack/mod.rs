@@ -79,7 +79,7 @@ fn rule(mut entry: Entry, line: u64, examples: Vec<Example>) -> Result<Rule, Str
     Ok(Rule {
         demand: demand(&mut entry)?,
         name: Some(entry.id),
-        text: entry.text.trim().to_owned(),
+        text: assize_secrets::mask(entry.text.trim()).into_owned(),
         severity: entry.severity.unwrap_or(Severity::Medium),
         yields_to_user: entry.unless_asked.unwrap_or(true),
         line,
