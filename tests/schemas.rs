@@ -73,6 +73,7 @@ fn every_event_fits_its_schema() {
     machine.shell(&format!("{claim} && {claim} --worker-pid $$ && assize overlap intervention --text stop")).ok();
     let claim = machine.run(&format!("{claim} --json")).json()["claim_id"].as_str().unwrap().to_owned();
     machine.run(&format!("assize overlap ready --claim {claim} --instance own")).ok();
+    machine.run("assize forget rich").ok();
 
     let validators: BTreeMap<String, _> =
         stored().iter().map(|(name, schema)| (name.clone(), jsonschema::validator_for(schema).unwrap())).collect();

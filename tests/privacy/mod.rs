@@ -1,6 +1,7 @@
 //! What must not be kept or shown.
 
 mod crossing;
+mod forgetting;
 mod masks;
 mod planted;
 mod sharing;

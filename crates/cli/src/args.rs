@@ -1,5 +1,6 @@
 //! Every command's flags and help.
 
+mod forget;
 mod judging;
 mod overlap;
 mod people;
@@ -16,6 +17,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 
+pub use self::forget::Forget;
 pub use self::judging::{Analysts, Arbitrate, Calibrate, CaseFormat, Consent, Model, Next, Submit, Verdict};
 pub use self::overlap::{Intent, NewClaim, Overlap, OverlapCommand, OwnClaim};
 pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
@@ -67,6 +69,7 @@ pub enum Command {
     Arbitrate(Arbitrate),
     Publish(Publish),
     Disposition(Disposition),
+    Forget(Forget),
     Export(Export),
     Checkpoint(Checkpoint),
     Bundle(Bundle),

@@ -30,6 +30,7 @@ pub fn evidence(args: &args::Evidence) -> Outcome {
         }
         Some(Found::Audit(audit)) => {
             let standing = snapshot.ledger.findings.get(&audit.finding).context("the ledger has no such finding")?;
+            snapshot.ledger.require_frames_of(audit)?;
             for object in &audit.objects {
                 let mut charges = Session::of(&home.frame(object)?)?.charges;
                 let in_force = snapshot.sessions.iter().filter(|session| session.rewrite.is_some());

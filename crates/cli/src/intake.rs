@@ -12,6 +12,7 @@ use assize_judge::Spool;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::pipeline::Pipeline;
+use crate::privacy::gate::Gate;
 
 /// A run that is over sooner shows no progress.
 const QUICK: Duration = Duration::from_millis(400);
@@ -35,6 +36,7 @@ impl Intake {
         let object = match taken {
             Taken::Unreadable(file) => return self.skipped.push(file),
             Taken::Waiting(waiting) => return self.waiting.push((*waiting, fingerprint)),
+            Taken::Barred => return,
             Taken::Known(object) => object,
             Taken::New(staged) => self.staged.push_mut(*staged).admitted.object.clone(),
         };
@@ -56,12 +58,15 @@ enum Taken {
     /// The home has this very frame, by its object.
     Known(String),
     Unreadable(Skipped),
+    /// Excluded, expired or forgotten.
+    Barred,
 }
 
 pub struct Run<'a> {
     pub pipeline: &'a Pipeline<'a>,
     pub holdings: Holdings<'a>,
     pub ingest: Ingest,
+    pub gate: &'a Gate,
     /// Where frames wait if there are analysts to consult, so that the budget goes to the most urgent cases of all.
     pub spool: Option<Spool>,
     /// Whether the operator named a repository or a revision, which then outranks what was proved before.
@@ -70,7 +75,8 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn read(&self, plan: &Plan, intake: &mut Intake) -> anyhow::Result<()> {
-        let is_unchanged = |fingerprint: &String| self.holdings.has_input(fingerprint);
+        let is_unchanged =
+            |fingerprint: &String| self.holdings.has_input(fingerprint) || self.gate.has_barred(fingerprint);
         let fingerprinted = plan.transcripts.iter().map(|transcript| (transcript, self.ingest.fingerprint(transcript)));
         let changed: Vec<_> =
             fingerprinted.filter(|(_, fingerprint)| !fingerprint.as_ref().is_some_and(is_unchanged)).collect();
@@ -91,9 +97,13 @@ impl Run<'_> {
     }
 
     fn take(&self, transcript: &Transcript) -> anyhow::Result<Taken> {
-        let mut frame = match self.ingest.frame(transcript) {
-            Ok(frame) => frame,
+        let passed = match self.ingest.frame(transcript) {
+            Ok(frame) => self.gate.pass(frame)?,
             Err(file) => return Ok(Taken::Unreadable(file)),
+        };
+        let Some(mut frame) = passed else {
+            self.ingest.fingerprint(transcript).inspect(|files| self.gate.bar(files));
+            return Ok(Taken::Barred);
         };
         let begin = frame.begin()?;
         let (slot, stored) = (assize_home::slot_of(&begin), self.holdings.frames_of(&begin.id)?);

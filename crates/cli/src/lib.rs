@@ -73,6 +73,7 @@ pub fn assize() -> ExitCode {
             Command::Arbitrate(args) => arbitrate::arbitrate(&args),
             Command::Publish(args) => publish::publish(&args),
             Command::Disposition(args) => publish::disposition(&args),
+            Command::Forget(args) => privacy::forget::forget(&args),
             Command::Export(args) => inspect::export(&args),
             Command::Checkpoint(args) => proof::checkpoint(&args),
             Command::Bundle(args) => proof::bundle(&args),

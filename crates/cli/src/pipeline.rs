@@ -26,6 +26,13 @@ impl<'a> Pipeline<'a> {
         Ok(Pipeline { home, detect, judge: judging::judge(analysts, Some(home))?, bill: Mutex::default() })
     }
 
+    /// With the config's rules, and no analyst in another process.
+    pub fn with_clerk(home: &'a Home) -> anyhow::Result<Pipeline<'a>> {
+        let detect = crate::rules::args::RuleFiles::default().detect(&home.rule_sources()?.files)?;
+        let judge = judging::from_settings(assize_judge::Settings::of(None)?, Some(home))?;
+        Ok(Pipeline { home, detect, judge, bill: Mutex::default() })
+    }
+
     /// For a command that has each frame [redone](Pipeline::redo) as it comes.
     pub fn one_by_one(home: &'a Home, detect: Detect, analysts: &args::Analysts) -> anyhow::Result<Pipeline<'a>> {
         if analysts.dry_run {

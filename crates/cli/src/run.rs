@@ -13,6 +13,8 @@ use crate::exit::{Done, Outcome};
 use crate::intake::{Intake, Run};
 use crate::overview::{self, Overview};
 use crate::pipeline::Pipeline;
+use crate::privacy::forget;
+use crate::privacy::gate::Gate;
 use crate::{args, explain, judging, output, report, sources};
 
 pub fn run(args: &args::Run) -> Outcome {
@@ -25,12 +27,17 @@ pub fn run(args: &args::Run) -> Outcome {
     let pipeline = Pipeline::new(&home, detect, &args.analysts)?;
 
     let (started, mut seen, recipe) = (Timestamp::now(), memo_of_files(args, &ingest), pipeline.recipe());
+    let gate = Gate::new(&home, &seen.name)?;
+    if !args.analysts.dry_run {
+        forget::before_run(&home, &gate.keeping, &ranking)?;
+    }
     let (found, (holdings, last_seen)) = thread::scope(|scope| {
         let held = scope.spawn(|| (home.holdings(recipe), home.recall(&seen.name, &seen.key).unwrap_or_default()));
         (Found::of(&args.paths, &sources), held.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let (found, holdings) = (found?, holdings?);
-    let (plan, now_seen) = ingest.plan_changes(found, &sources, &last_seen, |files| holdings.has_input(files));
+    let (plan, now_seen) =
+        ingest.plan_changes(found, &sources, &last_seen, |files| holdings.has_input(files) || gate.has_barred(files));
     plan.require_sessions(&plan.skipped)?;
     let is_dry = args.analysts.dry_run;
     if !is_dry {
@@ -38,7 +45,7 @@ pub fn run(args: &args::Run) -> Outcome {
     }
 
     let spool = (is_dry || pipeline.judge.has_outsiders()).then(Spool::default);
-    let run = Run { pipeline: &pipeline, holdings, ingest, spool, is_told_where: args.repo.says_where() };
+    let run = Run { pipeline: &pipeline, holdings, ingest, gate: &gate, spool, is_told_where: args.repo.says_where() };
     let mut intake = Intake::new(&plan);
     run.read(&plan, &mut intake)?;
     plan.require_sessions(&intake.skipped)?;
@@ -53,7 +60,8 @@ pub fn run(args: &args::Run) -> Outcome {
     }
     drop(run);
 
-    let has_news = !intake.staged.is_empty() || !intake.inputs.is_empty() || now_seen != last_seen;
+    let barred = gate.news();
+    let has_news = barred.is_some() || !intake.staged.is_empty() || !intake.inputs.is_empty() || now_seen != last_seen;
     if !has_news && let Some(overview) = settled(&home, &ranking)? {
         output::mention_skipped(plan.worth_mentioning(&intake.skipped));
         return match report::is_usual(&args.view) {
@@ -63,7 +71,7 @@ pub fn run(args: &args::Run) -> Outcome {
     }
     intake.staged.iter_mut().for_each(|staged| staged.read_after = Some(started));
     seen.value = now_seen;
-    admit(&home, &ranking, (&plan, intake), seen, &args.view)
+    admit(&home, &ranking, (&plan, intake), [Some(seen), barred], &args.view)
 }
 
 /// Where the index keeps what the last run on the same paths saw of their files.
@@ -79,7 +87,13 @@ fn settled(home: &Home, ranking: &Ranking) -> anyhow::Result<Option<Overview>> {
     Ok((home.audit_files()?.last() <= Some(&overview.audits)).then_some(overview))
 }
 
-fn admit(home: &Home, ranking: &Ranking, (plan, intake): (&Plan, Intake), seen: Memo, view: &args::View) -> Outcome {
+fn admit(
+    home: &Home,
+    ranking: &Ranking,
+    (plan, intake): (&Plan, Intake),
+    memos: [Option<Memo>; 2],
+    view: &args::View,
+) -> Outcome {
     output::mention_unknown(intake.staged.iter().map(|staged| &staged.session.begin));
     let is_usual = report::is_usual(view);
     let mut writer = if is_usual { home.write_at_a_glance(intake.staged)? } else { home.write(intake.staged)? };
@@ -87,7 +101,7 @@ fn admit(home: &Home, ranking: &Ranking, (plan, intake): (&Plan, Intake), seen: 
     writer.flush()?;
     let overview = Overview::new(&writer.snapshot, ranking).with_overlaps(home, &writer.snapshot)?;
     let repairs = output::repairs(home, &writer)?;
-    writer.remember(seen);
+    memos.into_iter().flatten().for_each(|memo| writer.remember(memo));
     writer.remember(overview.memo(ranking)?);
     let snapshot = writer.commit(&intake.inputs)?;
 

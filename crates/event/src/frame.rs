@@ -91,7 +91,8 @@ impl Frame {
     /// Adds an event of any type, for a frame that is made anew from another.
     #[doc(hidden)]
     pub fn append_as(&mut self, stage: &str, kind: &str, data: &impl serde::Serialize) -> Result<(), Error> {
-        self.0.append_as(stage, kind, data)
+        self.held.take();
+        self.chain.append_as(stage, kind, data)
     }
 
     /// The event that closed a stage's part of the frame.

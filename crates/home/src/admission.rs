@@ -30,7 +30,7 @@ impl Home {
         // Joined streams may hold a session at several stages of its growth.
         staged.sort_by_key(|one| (one.session.begin.started, one.session.steps));
         let arrived: BTreeSet<String> = staged.iter().map(|one| one.session.begin.source.clone()).collect();
-        let mut released = Vec::new();
+        let mut released = self.turn_away(&mut staged)?;
         for Staged { mut admitted, session, read_after } in staged {
             let own = slots.entry(admitted.session.clone()).or_default();
             let stored: Vec<Stored> = own

@@ -10,8 +10,8 @@ use assize_findings::{Decisions, Outcome};
 use jiff::Timestamp;
 
 use crate::records::{
-    Admitted, Arbitration, Confirmation, Consent, Delivery, Dismissal, Disposition, Minted, Rewritten, SetAside,
-    SinkSwitch, Standing,
+    Admitted, Arbitration, Confirmation, Consent, Delivery, Dismissal, Disposition, Forgotten, Minted, Rewritten,
+    SetAside, SinkSwitch, Standing,
 };
 use crate::{Home, LEDGER, STAGE};
 
@@ -31,6 +31,9 @@ pub struct Ledger {
     pub dispositions: Vec<Disposition>,
     pub deliveries: Vec<Delivery>,
     pub set_aside: Vec<SetAside>,
+    /// The digests of the requests to forget, and of the frames that they erased.
+    pub requests: BTreeSet<String>,
+    pub erased: BTreeSet<String>,
     /// The origins that have consent, and since when.
     pub consents: BTreeMap<String, Timestamp>,
     /// The latest switch of each sink, by name.
@@ -101,7 +104,14 @@ impl Ledger {
     /// The frames that must be in the archive.
     pub fn objects(&self) -> BTreeSet<&str> {
         let current = self.sessions.values().map(|admitted| &admitted.object);
-        current.chain(self.audits.iter().flat_map(|audit| &audit.objects)).map(String::as_str).collect()
+        let pinned = self.audits.iter().flat_map(|audit| &audit.objects).filter(|one| !self.erased.contains(*one));
+        current.chain(pinned).map(String::as_str).collect()
+    }
+
+    pub fn require_frames_of(&self, audit: &Minted) -> anyhow::Result<()> {
+        let (is_whole, number) = (audit.objects.iter().all(|object| !self.erased.contains(object)), audit.number);
+        anyhow::ensure!(is_whole, "a session of audit {number} was forgotten; `assize show {number}` has what is left");
+        Ok(())
     }
 
     /// The earlier frames of transcripts that lost or changed steps, other than by their client's doing.
@@ -179,6 +189,15 @@ impl Ledger {
             Standing::TYPE => {
                 let standing: Standing = event.data()?;
                 self.findings.insert(standing.finding.clone(), standing);
+            }
+            Forgotten::TYPE => {
+                let Forgotten { request, slots, objects, .. } = event.data()?;
+                for slot in &slots {
+                    self.sessions.remove(slot);
+                    self.rewritten.remove(slot);
+                }
+                self.requests.insert(request);
+                self.erased.extend(objects);
             }
             Minted::TYPE => self.audits.push(event.data()?),
             Dismissal::TYPE => {

@@ -11,16 +11,19 @@ mod files;
 mod holdings;
 mod index;
 mod journal;
+mod keeping;
 mod key;
 mod ledger;
 mod memos;
 mod opinions;
 pub mod records;
+mod sift;
 mod signing;
 mod snapshot;
 mod sources;
 mod tail;
 mod told;
+mod tombstone;
 mod unpack;
 mod writer;
 
@@ -33,12 +36,15 @@ pub use crate::archive::{Staged, slot_of};
 pub use crate::config::RuleSources;
 pub use crate::holdings::{Holdings, Recipe};
 pub use crate::journal::{Journal, Projection};
+pub use crate::keeping::Keeping;
 pub use crate::ledger::Ledger;
 pub use crate::memos::Memo;
+pub use crate::sift::Sifted;
 pub use crate::signing::KeyFile;
 pub use crate::snapshot::Snapshot;
 pub use crate::told::Told;
-pub use crate::writer::Writer;
+pub use crate::tombstone::{Request, Tombstone, Tombstones};
+pub use crate::writer::{Erasure, Writer};
 
 const LEDGER: &str = "ledger.ndjson";
 /// The `stage` of the events that make up a [`Ledger`]. Those of a [`Journal`] have their own.

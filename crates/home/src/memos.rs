@@ -46,6 +46,13 @@ impl Memo {
     }
 }
 
+/// Those that quote no transcript.
+pub(crate) fn lasting(index: &Connection) -> rusqlite::Result<Vec<Memo>> {
+    let mut query = index.prepare("SELECT name, key, value FROM memos WHERE stamp IS NULL")?;
+    let all = query.query_map([], |row| row.try_into())?;
+    all.map(|row| row.map(|(name, key, value)| Memo { name, key, is_of_ledger: false, value })).collect()
+}
+
 pub(crate) fn drop_stale(index: &Connection, stamp: Option<&str>) -> rusqlite::Result<()> {
     index.execute("DELETE FROM memos WHERE stamp NOT NULL AND stamp IS NOT ?", [stamp]).map(drop)
 }

@@ -28,6 +28,15 @@ impl Home {
         store(&self.opinions_folder(session), key, bytes)
     }
 
+    pub(crate) fn drop_opinions(&self, session: &str) -> anyhow::Result<()> {
+        let folder = self.opinions_folder(session);
+        let dropped = match std::fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
+            removed => removed.and_then(|()| files::sync_folder(&self.root.join("opinions"))),
+        };
+        dropped.with_context(|| format!("cannot erase {}", folder.display()))
+    }
+
     /// Returns its digest.
     pub fn keep_question(&self, bytes: &[u8]) -> anyhow::Result<String> {
         let digest = Hash::of(bytes).to_string();

@@ -117,6 +117,21 @@ pub struct SetAside {
     pub digest: String,
 }
 
+/// The text of sessions was erased.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Forgotten {
+    /// The BLAKE3 of the file in `forgotten/` that keeps their steps from being read again.
+    pub request: String,
+    /// The slots that are no longer in force.
+    pub slots: Vec<String>,
+    /// The frames that leave the archive, even if an audit rests on them.
+    pub objects: Vec<String>,
+    /// Whether they had expired, and no person asked for it.
+    pub by_retention: bool,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+}
+
 macro_rules! ledger_events {
     ($($type:ty = $name:literal),*) => {
         $(impl Payload for $type {
@@ -134,6 +149,7 @@ ledger_events!(
     Admitted = "admitted",
     Superseded = "superseded",
     Rewritten = "rewritten",
+    Forgotten = "forgotten",
     Standing = "finding",
     Minted = "audit",
     Dismissal = "dismissal",

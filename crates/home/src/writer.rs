@@ -1,5 +1,7 @@
 //! One change to a home: files first, then one append to the ledger, then the index.
 
+mod erasure;
+
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -10,6 +12,7 @@ use assize_findings::Session;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+pub use self::erasure::Erasure;
 use crate::appender::Appender;
 use crate::records::{Admitted, Minted, SetAside, Superseded};
 use crate::tail::Mark;

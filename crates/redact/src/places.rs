@@ -110,6 +110,7 @@ fn parts(path: &str, aliases: &mut Aliases, roots: &BTreeSet<String>) -> String 
         let file =
             part.rsplit_once('.').filter(|(stem, ending)| after.is_empty() && !stem.is_empty() && ending.len() <= 5);
         shown += &match file {
+            Some((number, "md")) if shown.ends_with("/audits/") && number.parse::<u64>().is_ok() => part.to_owned(),
             _ if part.ends_with(':') || is_harmless(part) => part.to_owned(),
             Some((stem, ending)) => format!("{}.{ending}", aliases.of(stem, Sort::File)),
             None => aliases.of(part, Sort::Dir),

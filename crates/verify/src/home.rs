@@ -27,6 +27,7 @@ pub fn home_against(home: &Home, kept: Option<(&Kept, Option<&Known>)>) -> anyho
     let mut faults: Vec<String> =
         objects.par_iter().filter_map(|object| check_frame(object).err()).map(|error| format!("{error:#}")).collect();
 
+    faults.extend(home.faults_of_forgetting(&ledger)?);
     for (audit, expected) in ledger.audits.iter().zip(1..) {
         faults.extend(
             (audit.number != expected)

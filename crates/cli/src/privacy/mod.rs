@@ -1,5 +1,7 @@
 //! The config's `[privacy]`, and the flags that add to it.
 
+pub mod forget;
+pub mod gate;
 pub mod masks;
 pub mod sharing;
 
@@ -13,6 +15,7 @@ use assize_secrets::mask;
 use assize_text::decode;
 use clap::{ArgMatches, Parser};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::exit::Usage;
 
@@ -30,6 +33,11 @@ pub struct Settings {
     names: Vec<String>,
     fingerprints: Option<bool>,
     fingerprint_key: Option<PathBuf>,
+    // The home reads these.
+    #[serde(rename = "exclude")]
+    _exclude: IgnoredAny,
+    #[serde(rename = "retain")]
+    _retain: IgnoredAny,
 }
 
 impl Settings {

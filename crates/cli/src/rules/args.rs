@@ -93,7 +93,7 @@ impl Repo {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct RuleFiles {
     /// Hold every session against this rule pack (.toml) or instruction file too. Can be repeated
     #[arg(long = "rules", value_name = "FILE", id = "rules")]

@@ -54,6 +54,7 @@ impl Draft {
             bail!("there is no audit {number}: the home has {}", count(ledger.audits.len(), "audit"));
         };
         let audit = home.audit(&minted)?;
+        ledger.require_frames_of(&minted)?;
         for object in &minted.objects {
             home.frame(object).with_context(|| format!("audit {number} cannot be bundled without its frames"))?;
         }
