@@ -14,15 +14,17 @@ use crate::exit::Usage;
 const READERS: [&str; 5] = ["run", "watch", "ingest", "assize-ingest", "doctor"];
 
 pub(super) fn flags(command: Command) -> Command {
-    if !READERS.contains(&command.get_name()) {
-        return command;
-    }
+    if READERS.contains(&command.get_name()) { command.args(args()) } else { command }
+}
+
+pub fn args() -> Vec<Arg> {
     let flag = |name| Arg::new(name).long(name).action(ArgAction::Append).help_heading("Privacy");
-    command
-        .arg(flag("mask").value_name("NAME").value_delimiter(',').help(
+    vec![
+        flag("mask").value_name("NAME").value_delimiter(',').help(
             "Mask this too: email, card, social-insurance, health-insurance, or personal for all four. Can be repeated",
-        ))
-        .arg(flag("mask-pattern").value_name("REGEX").help("Mask what matches this too. Can be repeated"))
+        ),
+        flag("mask-pattern").value_name("REGEX").help("Mask what matches this too. Can be repeated"),
+    ]
 }
 
 /// `place` is where the settings are written.

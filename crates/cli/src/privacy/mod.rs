@@ -51,11 +51,15 @@ impl Settings {
     }
 }
 
-/// Parses the command line, with this module's flags, and puts them and the config's masks in force before the command
-/// reads or prints anything.
-pub fn parse<T: Parser>() -> anyhow::Result<T> {
+/// With this module's flags on the commands that take them.
+pub fn command<T: Parser>() -> clap::Command {
     let with_flags = |command| sharing::flag(masks::flags(command));
-    let mut command = with_flags(T::command()).mut_subcommands(with_flags);
+    with_flags(T::command()).mut_subcommands(with_flags)
+}
+
+/// Parses the command line, and puts the masks and `--redact` in force before the command reads or prints anything.
+pub fn parse<T: Parser>() -> anyhow::Result<T> {
+    let mut command = command::<T>();
     let matches = match command.try_get_matches_from_mut(std::env::args_os()) {
         Ok(matches) => matches,
         // It repeats what was typed.

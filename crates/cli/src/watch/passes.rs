@@ -8,10 +8,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail};
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Args, CommandFactory};
+use clap::{Arg, ArgMatches, Args};
 
 use super::children::Children;
-use crate::{args, output};
+use crate::{args, output, privacy};
 
 /// How `run` says that there is no session yet.
 const NOTHING_TO_READ: &str = "no transcript could be read";
@@ -31,7 +31,7 @@ pub struct Passes<'a> {
 
 impl<'a> Passes<'a> {
     pub fn new(paths: &'a [PathBuf], children: &'a Children) -> anyhow::Result<Passes<'a>> {
-        let typed = args::Assize::command().get_matches();
+        let typed = privacy::command::<args::Assize>().get_matches();
         let typed = typed.subcommand().context("no command was given")?.1;
         let view = flags_of::<args::View>();
         let again = |flags: &[Arg], skip: &dyn Fn(&Arg) -> bool| {
@@ -40,7 +40,7 @@ impl<'a> Passes<'a> {
         Ok(Passes {
             program: std::env::current_exe().context("cannot find this program's own file")?,
             home_flag: again(&flags_of::<args::HomeFlag>(), &|_| false),
-            run_flags: again(&flags_of::<args::Run>(), &|flag| view.contains(flag)),
+            run_flags: again(&[flags_of::<args::Run>(), privacy::masks::args()].concat(), &|flag| view.contains(flag)),
             view_flags: again(&view, &|flag| matches!(flag.get_long(), Some("format" | "fail-on"))),
             paths,
             children,
