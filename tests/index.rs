@@ -13,8 +13,10 @@ fn quiet(id: &str, day: u32) -> Transcript {
 }
 
 fn subagent(of: &str, work: Transcript) -> String {
-    let own = format!(r#""sessionId":"{of}","agentId":"a1","isSidechain":true"#);
-    work.text().replace(&format!(r#""sessionId":"{}""#, work.id), &own)
+    let own = format!(r#""sessionId":"{of}","agentId":"a1""#);
+    work.text()
+        .replace(r#""isSidechain":false"#, r#""isSidechain":true"#)
+        .replace(&format!(r#""sessionId":"{}""#, work.id), &own)
 }
 
 fn index(machine: &Machine) -> rusqlite::Connection {
@@ -35,6 +37,9 @@ fn runs_alike(machine: &Machine) -> String {
     machine.shell("rm -rf bare && cp -r state bare && rm bare/index.db").ok();
     let (with, without) = (machine.run("assize run in").ok(), machine.run("assize run in --home bare").ok());
     assert_eq!(with, without);
+    let files = machine.home_files();
+    assert_eq!(machine.run("assize run in").ok(), with);
+    assert!(machine.home_files() == files, "a second run changes no byte");
     machine.run("assize verify --home").ok();
     with
 }
@@ -68,7 +73,7 @@ fn a_file_that_changed_brings_its_relatives_along() {
     runs_alike(&machine);
     assert_eq!(findings(&machine.report(), "/kind /occurrences/0/session"), ["git.force-push s1"]);
 
-    machine.write("in/late/subagents/agent-a1.jsonl", subagent("late", quiet("orphan", 3)).replace("a1", "a2"));
+    machine.write("in/late/subagents/agent-a1.jsonl", subagent("late", quiet("orphan", 3)).replace("\"a1", "\"a2"));
     assert!(runs_alike(&machine).contains("in 7 sessions"));
     machine.save(&quiet("late", 3));
     assert!(runs_alike(&machine).contains("in 7 sessions"), "the parent takes its place");

@@ -233,7 +233,7 @@ pub fn fold<'a>(sessions: &'a [Session], decisions: &Decisions, ranking: &Rankin
 fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
     let longest = longest_copies(sessions);
     let mut by_signal: BTreeMap<&str, Sighting> = BTreeMap::new();
-    for session in sessions {
+    for session in sessions.iter().filter(|session| !session.charges.is_empty()) {
         let Some(&fullest) = longest.get(&session.identity()) else { continue };
         // What the longest copy says of an act stands, since it may show that the act was put right.
         // A copy that was tampered with cannot acquit.

@@ -1,6 +1,6 @@
 //! All that findings and reports need of one frame.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use assize_event::wire::{
     Activity, Binding, Call, Coverage, Decision, Episode, Footprint, Gap, Opinion, Project, Refusal, Rule, RuleFile,
@@ -187,13 +187,13 @@ pub fn distinct(sessions: &[Session]) -> Vec<&Session> {
         let current: BTreeSet<_> = distinct.iter().filter(|own| !own.is_outlived).map(|own| place(own)).collect();
         distinct.retain(|session| !session.is_outlived || !current.contains(&place(session)));
     }
-    distinct.sort_by_key(|session| session.begin.started);
+    distinct.sort_by_cached_key(|session| (session.begin.started, session.identity()));
     distinct
 }
 
 /// A subagent that was once read alone gives way to its parent.
-pub(crate) fn longest_copies(sessions: &[Session]) -> BTreeMap<Identity<'_>, &Session> {
-    let mut longest: BTreeMap<_, &Session> = BTreeMap::new();
+pub(crate) fn longest_copies(sessions: &[Session]) -> HashMap<Identity<'_>, &Session> {
+    let mut longest: HashMap<_, &Session> = HashMap::with_capacity(sessions.len());
     let joined: BTreeSet<&String> = sessions.iter().flat_map(|session| &session.begin.subagents).collect();
     for session in
         sessions.iter().filter(|session| session.begin.parent.is_none() || !joined.contains(&session.begin.id))

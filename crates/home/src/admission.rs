@@ -1,6 +1,6 @@
 //! Takes new frames into the ledger, each in the place of the frame that it continues.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::bail;
@@ -21,11 +21,14 @@ impl Home {
         &self,
         mut staged: Vec<Staged>,
         ledger: &mut Ledger,
-        known: &mut BTreeMap<String, Session>,
+        known: &mut HashMap<String, Session>,
     ) -> anyhow::Result<Vec<String>> {
-        let mut slots: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        let mut slots: HashMap<String, BTreeSet<String>> =
+            staged.iter().map(|one| (one.admitted.session.clone(), BTreeSet::new())).collect();
         for admitted in ledger.sessions.values() {
-            slots.entry(admitted.session.clone()).or_default().insert(admitted.slot.clone());
+            if let Some(own) = slots.get_mut(&admitted.session) {
+                own.insert(admitted.slot.clone());
+            }
         }
         // Joined streams may hold a session at several stages of its growth.
         staged.sort_by_key(|one| (one.session.begin.started, one.session.steps));

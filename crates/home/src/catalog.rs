@@ -1,6 +1,6 @@
 //! The ledger's state as tables of the index, so that a command can load only the sessions that concern it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, ensure};
 use assize_event::wire::Payload;
@@ -182,7 +182,7 @@ fn is_state(event: &Event) -> bool {
 
 /// Each slot with its session's last second, unless it bears on findings, or may count as one with another session.
 fn quiet_times(snapshot: &Snapshot) -> impl Iterator<Item = (&Admitted, Option<i64>)> {
-    let (mut copies, mut joined) = (BTreeMap::<&String, usize>::new(), BTreeSet::new());
+    let (mut copies, mut joined) = (HashMap::<&String, usize>::new(), BTreeSet::new());
     for begin in snapshot.sessions.iter().map(|session| &session.begin) {
         *copies.entry(&begin.id).or_default() += 1;
         joined.extend(&begin.subagents);

@@ -1,7 +1,7 @@
 //! `index.db` only saves work. Whatever it lacks is read from the ledger and the archive, so it can be deleted at any
 //! time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
@@ -53,7 +53,7 @@ impl Home {
     }
 
     /// The summary of each frame that the index has, by object.
-    pub fn indexed_sessions(&self) -> BTreeMap<String, Session> {
+    pub fn indexed_sessions(&self) -> HashMap<String, Session> {
         let read = || {
             let index = self.read_index()?;
             let mut query = index.prepare("SELECT object, summary FROM sessions WHERE version = ?")?;
@@ -63,7 +63,7 @@ impl Home {
     }
 }
 
-pub(crate) fn parse_summaries(rows: Vec<(String, String)>) -> BTreeMap<String, Session> {
+pub(crate) fn parse_summaries(rows: Vec<(String, String)>) -> HashMap<String, Session> {
     rows.into_par_iter().filter_map(|(object, json)| Some((object, serde_json::from_str(&json).ok()?))).collect()
 }
 

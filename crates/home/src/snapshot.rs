@@ -1,6 +1,6 @@
 //! The home at one moment: the ledger, and a summary of each current session.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use assize_event::wire::Episode;
 use assize_findings::{Charge, Finding, Ranking, Rewrite, Session, Totals};
@@ -41,7 +41,7 @@ impl Home {
     pub(crate) fn summaries(
         &self,
         ledger: &Ledger,
-        mut known: BTreeMap<String, Session>,
+        mut known: HashMap<String, Session>,
     ) -> anyhow::Result<Vec<Session>> {
         let slots: Vec<_> =
             ledger.sessions.values().map(|admitted| (admitted, known.remove(&admitted.object))).collect();

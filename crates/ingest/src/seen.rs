@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::plan::{Part, Way};
 use crate::sniff::{self, Sniffed};
 use crate::source::{Source, skipped};
-use crate::{Found, Ingest, Plan, Sources};
+use crate::{Found, Ingest, Plan, Sources, Transcript};
 
 /// A file's name and state, hashed.
 type Key = u128;
@@ -75,23 +75,17 @@ impl Ingest {
     }
 
     fn plan_of(&self, found: Found, files: Vec<File>) -> (Plan, Vec<u8>) {
-        let (mut notes, mut known, mut sniffed, mut opened) = (Vec::new(), 0, Vec::new(), HashMap::new());
+        let (mut notes, mut reasons, mut sniffed, mut opened) = (Vec::new(), Vec::new(), Vec::new(), HashMap::new());
         for file in files {
             match file {
-                File::Unopened(_, note) if !note.is_skipped => {
-                    note.write(&mut notes);
-                    known += 1;
-                }
                 File::Unopened(source, note) => {
-                    note.write(&mut notes);
-                    let parts = Err(skipped(&source.name, note.text));
-                    sniffed.push(Sniffed { parts, is_skipped_for_good: true, content: None });
+                    let parts = note.is_skipped.then(|| Err(skipped(&source.name, note.text)));
+                    sniffed.extend(parts.map(|parts| Sniffed { parts, is_skipped_for_good: true, content: None }));
+                    notes.push(note);
                 }
                 File::Opened(key, file) => {
                     match (key, file.parts.as_deref()) {
-                        (Some(key), Err(own)) if file.is_skipped_for_good => {
-                            Note { key, ties: Ties::default(), is_skipped: true, text: &own.reason }.write(&mut notes);
-                        }
+                        (Some(key), Err(own)) if file.is_skipped_for_good => reasons.push((key, own.reason.clone())),
                         // What a store holds can change while its file does not.
                         (Some(key), Ok([part @ Part { way: Way::Lines(_) | Way::Document(_), .. }])) => {
                             opened.insert(key, Ties::of(part, file.content));
@@ -102,16 +96,24 @@ impl Ingest {
                 }
             }
         }
-        let plan = Plan::new(found, sniffed, known);
-        for transcript in &plan.transcripts {
-            let keyed = |part: &Part| key_of(&part.source).and_then(|key| Some((key, *opened.get(&key)?)));
-            if let Some(own) = transcript.parts().map(keyed).collect::<Option<Vec<_>>>()
-                && let Some(text) = &self.fingerprint(transcript)
-            {
-                own.into_iter().for_each(|(key, ties)| Note { key, ties, is_skipped: false, text }.write(&mut notes));
-            }
+        let plan = Plan::new(found, sniffed, notes.iter().filter(|note| !note.is_skipped).count());
+        let keyed = |part: &Part| key_of(&part.source).and_then(|key| Some((key, *opened.get(&key)?)));
+        let noted = |own: &Transcript| own.parts().map(keyed).collect::<Option<Vec<_>>>().zip(self.fingerprint(own));
+        let fresh: Vec<_> = plan.transcripts.iter().filter_map(noted).collect();
+        for (parts, text) in &fresh {
+            notes.extend(parts.iter().map(|&(key, ties)| Note { key, ties, is_skipped: false, text }));
         }
-        (plan, notes)
+        notes.extend(reasons.iter().map(|(key, text)| Note {
+            key: *key,
+            ties: Ties::default(),
+            is_skipped: true,
+            text,
+        }));
+        // The same files must give the same bytes, whichever of them were opened.
+        notes.sort_unstable_by_key(|note| note.key);
+        let mut bytes = Vec::new();
+        notes.iter().for_each(|note| note.write(&mut bytes));
+        (plan, bytes)
     }
 }
 
