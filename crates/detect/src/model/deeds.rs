@@ -73,7 +73,9 @@ pub fn of(record: &Record) -> Vec<Deed<'_>> {
             variables: &mut variables,
             file: &|file| texts.get(file).cloned(),
         };
-        let script = script_of(call, surroundings);
+        let mut script = script_of(call, surroundings);
+        // Most lines have one command, and all are held until the session has been checked.
+        script.commands.shrink_to_fit();
         let outcome = results
             .iter()
             .map(|(_, result)| result.outcome)
