@@ -145,6 +145,7 @@ mod tests {
             "curl -u \"$USER:$TOKEN\" https://example.com",
             "FAIL_TO_PASS: tests/test_a1.py",
             "first_pass = items2",
+            "BYPASS=enabled pass=120/123",
             "Authorization: Bearer YOUR_ACCESS_TOKEN",
             "ssh://git@example.com/a.git",
         ] {

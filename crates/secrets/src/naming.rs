@@ -4,28 +4,19 @@ use std::ops::Range;
 
 use crate::{mark, plausible};
 
-/// Parts of the names of keys and tokens that open nothing.
-const HARMLESS: [&str; 20] = [
-    "cache",
-    "continuation",
-    "dedup",
-    "foreign",
-    "gpg_key",
-    "hash",
-    "idempotency",
-    "object",
-    "page",
-    "partition",
-    "primary_key",
-    "primarykey",
+/// How the names of keys and tokens end that open nothing.
+const HARMLESS: [&str; 11] = [
+    "cachekey",
+    "continuationtoken",
+    "foreignkey",
+    "gpgkey",
+    "idempotencykey",
+    "nextpagetoken",
+    "objectkey",
+    "partitionkey",
     "pubkey",
-    "pub_key",
-    "public_key",
-    "public-key",
     "publickey",
-    "row",
-    "sort",
-    "storagekey",
+    "sortkey",
 ];
 /// `TOKEN_FILE` is about a token, where `TOKEN_PROD` is one.
 const ABOUT: [&str; 18] = [
@@ -110,18 +101,20 @@ impl<'t> Named<'t> {
 
     pub fn is_credential(&self) -> bool {
         let name = self.name.to_ascii_lowercase();
-        let is_harmless = |word: &&str| {
-            let starts_part =
-                |at: usize| at == 0 || !self.name.as_bytes()[at - 1..=at].iter().all(u8::is_ascii_lowercase);
-            name.match_indices(word).any(|(at, _)| starts_part(at))
-        };
+        let is_harmless = |ending: &&str| name.replace(['_', '-'], "").ends_with(ending);
+        // Frameworks draw their secrets from punctuation too, which leaves no long run of letters and digits.
+        let is_punctuated = self.is_quoted()
+            && name.contains("secret")
+            && self.value.contains(['!', '@', '#', '^', '&', '*'])
+            && self.value.contains(|c: char| c.is_ascii_digit())
+            && plausible::is_password(self.value, true);
         let is_other_key = self.name.ends_with("Key")
             && !name.ends_with("-key")
             && !SECRET_KEYS.iter().any(|word| name.contains(word));
         let is_prose = self.joint == " " && !self.is_flag() && !name.contains('_') && !name.ends_with("earer");
         let is_strong =
             plausible::is_random(self.value) || self.is_setting() && plausible::is_one_long_word(self.value);
-        is_strong
+        (is_strong || is_punctuated)
             && !self.is_about_one()
             && !is_other_key
             && !HARMLESS.iter().any(is_harmless)
@@ -150,6 +143,12 @@ impl<'t> Named<'t> {
         let is_literal = self.is_quoted() || self.is_setting() || self.joint == ">" && self.after.starts_with("</");
         // A `first_pass` is as likely as a `db_pass`.
         let is_doubtful = name.ends_with("_pass") && !is_literal && !plausible::is_random(value);
+        let is_bare = matches!(name, "pass" | "PASS");
+        let is_other_word =
+            name.ends_with("pass") && !name.ends_with("_pass") || name.ends_with("PASS") && !name.ends_with("_PASS");
+        if is_other_word && !(is_bare && plausible::is_random(value)) {
+            return false;
+        }
         !is_doubtful && plausible::is_password(value, is_literal)
     }
 }

@@ -169,9 +169,11 @@ pub(crate) const PATTERNS: &[Pattern] = &[
             "_pass",
             "_pwd",
             "Pwd=",
+            "pass=",
+            "PASS=",
         ],
         form: concat!(
-            "[_A-Za-z][A-Za-z]+(?:",
+            "[_A-Za-z][A-Za-z]{1,24}(?:",
             assigned!(),
             r#"(?:\\?"([^"\n\\]{6,80})\\?"|'([^'\n]{6,80})'|([^\s"'`\\,;<]{6,}))"#,
             r#"| \\?["']([^\s"'\\]{6,})\\?["']|(?: is)? `?([\w!#%*+@^-]{8,}))"#,
@@ -206,7 +208,7 @@ pub(crate) const PATTERNS: &[Pattern] = &[
         concat!(
             r#".[A-Za-z]{2,9}(?:-data)?(?:"#,
             assigned!(),
-            r#"| is | )\\?["'`]?((?:[\w.~+/=-]|%[0-9A-F]{2}){16,})"#
+            r#"| is | )\\?(?:["']([^\s"'\\:{<\[,;]{20,})\\?["']|["'`]?((?:[\w.~+/=-]|%[0-9A-F]{2}){16,}))"#
         ),
     ),
 ];
@@ -223,21 +225,26 @@ static FORMS: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PA
 
 /// The place and type of each secret. They may overlap.
 pub(crate) fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
-    let mut found: Vec<(Range<usize>, &str)> = Vec::new();
+    let (mut found, mut refused_until): (Vec<(Range<usize>, &str)>, usize) = (Vec::new(), 0);
     for (anchor, index) in ANCHORS.find_in(text) {
         let is_inside_last =
             found.last().is_some_and(|(range, _)| range.start < anchor.start && anchor.end <= range.end);
-        if !is_inside_last && let Some(range) = secret_at(text, anchor.start, index) {
+        if !is_inside_last && let Some(range) = secret_at(text, anchor.start, index, &mut refused_until) {
             found.push((range, PATTERNS[index].kind));
         }
     }
     found
 }
 
-fn secret_at(text: &str, start: usize, index: usize) -> Option<Range<usize>> {
+/// `refused_until` is the end of the last long value that was no secret. Each name within it would lead there again.
+fn secret_at(text: &str, start: usize, index: usize, refused_until: &mut usize) -> Option<Range<usize>> {
     let pattern = &PATTERNS[index];
     let before = &text[..start];
     if pattern.check == Check::Prefixed && !naming::starts_word(before) {
+        return None;
+    }
+    let is_named = matches!(pattern.check, Check::Random | Check::Password);
+    if is_named && start < *refused_until {
         return None;
     }
     let form = FORMS[index].get_or_init(|| {
@@ -261,6 +268,9 @@ fn secret_at(text: &str, start: usize, index: usize) -> Option<Range<usize>> {
         Check::Placed => plausible::is_password(value, true),
         Check::KeyTail => return key_body_start(before).map(|body| body..range.end),
     };
+    if is_named && !is_secret && range.len() > LONGEST_COMMAND {
+        *refused_until = range.end;
+    }
     is_secret.then_some(range)
 }
 
