@@ -128,6 +128,11 @@ impl Chain {
         self.text.as_bytes()
     }
 
+    pub(crate) fn reserve(&mut self, bytes: usize) {
+        // It is only a guess, and the text can still grow bit by bit.
+        let _ = self.text.try_reserve(bytes);
+    }
+
     pub(crate) fn truncate(&mut self, events: usize) {
         self.lines.truncate(events);
         self.text.truncate(self.lines.last().map_or(0, |(range, _)| range.end + 1));

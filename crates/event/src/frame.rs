@@ -74,6 +74,12 @@ impl Frame {
         self.held = Steps { seqs, steps: Arc::new(steps) }.into();
     }
 
+    /// Makes room for lines to come. A frame that outgrows its memory may be there twice while it moves.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, bytes: usize) {
+        self.chain.reserve(bytes);
+    }
+
     /// For a frame that only waits to be written.
     #[doc(hidden)]
     pub fn without_held_steps(self) -> Frame {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Context;
 use assize_authority::Outline;
-use assize_event::wire::{Fingerprint, Seal, SessionBegin, Usage, stage};
+use assize_event::wire::{Fingerprint, Seal, SessionBegin, Step, Usage, stage};
 use assize_event::{Frame, build};
 use assize_secrets::{Seen, mask_in_place};
 
@@ -15,7 +15,7 @@ use crate::formats::{Opening, generic};
 use crate::interleave::interleave;
 use crate::plan::{Part, Transcript, Way};
 use crate::source::{Source, plain_name};
-use crate::{Keying, records, sniff};
+use crate::{Keying, limits, records, sniff};
 
 /// More come only from a dump of keys, and would swell every report's work.
 const MOST_FINGERPRINTS: usize = 256;
@@ -51,6 +51,7 @@ pub(crate) fn frame(transcript: &Transcript, key: Option<&Keying>) -> anyhow::Re
 
     let outline = Outline::of(&begin, entries.iter().filter_map(Entry::step));
     let mut frame = Frame::new(&begin)?;
+    frame.reserve(entries.iter().filter_map(Entry::step).map(room_for).sum());
     for entry in &entries {
         match entry {
             Entry::Step(step) => step.append_to(&mut frame, stage::INGEST)?,
@@ -64,6 +65,11 @@ pub(crate) fn frame(transcript: &Transcript, key: Option<&Keying>) -> anyhow::Re
     }
     frame.append(stage::INGEST, &build!(Seal { version: format.version }))?;
     Ok((frame, outline))
+}
+
+/// A little more than its line will take, with escapes and envelope, and its share of what later stages add.
+fn room_for(step: &Step) -> usize {
+    limits::size_of(step) / 4 * 5
 }
 
 fn read(part: &Part, is_subagent: bool, with_own_file: &[&str]) -> anyhow::Result<Draft> {

@@ -52,7 +52,7 @@ impl Kept {
     }
 }
 
-fn size_of(step: &Step) -> usize {
+pub(crate) fn size_of(step: &Step) -> usize {
     let sum = |texts: &[&Option<String>]| texts.iter().copied().flatten().map(String::len).sum::<usize>();
     let own = match step {
         Step::Message(message) => message.text.len() + sum(&[&message.question, &message.model]),

@@ -12,7 +12,9 @@ pub fn too_deep() -> String {
 
 /// With an empty list or object in place of each that lies too deep. Lines and columns stay as they were.
 pub fn pruned(text: &str) -> Cow<'_, str> {
-    if count(text, |byte| byte | 0x20 == b'{') <= MOST_DEPTH {
+    // Most brackets are of source code in strings, and these cannot open a level that holds anything.
+    let is_idle = |next: u8| (next == b'\\') | (next | 0x20 == b'}');
+    if count(text, |byte, next| (byte | 0x20 == b'{') & !is_idle(next)) <= MOST_DEPTH {
         return Cow::Borrowed(text);
     }
     let (mut deep, mut depth, mut start) = (Vec::<Range<usize>>::new(), 0_usize, 0);
@@ -50,24 +52,25 @@ pub fn pruned(text: &str) -> Cow<'_, str> {
 /// A value of two bytes takes some seventy once it is parsed.
 pub fn has_more_values(text: &str, most: usize) -> bool {
     let opens_value = |byte: u8| (byte == b',') | (byte | 0x20 == b'{');
-    text.len() > most && count(text, opens_value) > most && {
+    text.len() > most && count(text, |byte, _| opens_value(byte)) >= most && {
         let mut values = 0;
         outside_strings(text, |_, byte| values += usize::from(opens_value(byte)));
         values > most
     }
 }
 
-/// Sums that fit a byte let the compiler count many bytes at once.
-fn count(text: &str, counts: impl Fn(u8) -> bool) -> usize {
-    let in_chunk = |chunk: &[u8]| {
-        let (mut sum, mut at) = (0_u8, 0);
-        while at < chunk.len() {
-            sum = sum.wrapping_add(counts(chunk[at]) as u8);
+/// Of the bytes but the last, each with the next. Sums that fit a byte let the compiler count many bytes at once.
+fn count(text: &str, counts: impl Fn(u8, u8) -> bool) -> usize {
+    let in_chunk = |(chunk, next): (&[u8], &[u8])| {
+        let (mut sum, mut at, length) = (0_u8, 0, chunk.len().min(next.len()));
+        while at < length {
+            sum = sum.wrapping_add(counts(chunk[at], next[at]) as u8);
             at += 1;
         }
         usize::from(sum)
     };
-    text.as_bytes().chunks(224).map(in_chunk).sum()
+    let bytes = text.as_bytes();
+    bytes.chunks(224).zip(bytes[bytes.len().min(1)..].chunks(224)).map(in_chunk).sum()
 }
 
 /// A string ends with its line at the latest.
