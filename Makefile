@@ -1,4 +1,4 @@
-.PHONY: build install example test test-spark lint lint-python real-model schemas bench fuzz
+.PHONY: build install example test test-spark lint lint-python real-model schemas faults bench fuzz
 
 # Where `make example` keeps its audits, away from your own.
 EXAMPLE_HOME := target/example-home
@@ -42,6 +42,11 @@ real-model:
 schemas:
 	rm -f schemas/*.json
 	WRITE_SCHEMAS=1 cargo test --workspace --locked the_schemas_are_not_stale
+
+# make faults [ROUNDS=N] [SEED=N]: every single fault in turn, then random rounds. Needs strace.
+faults:
+	CI=1 FAULTS_IN_TURN=1 FAULT_ROUNDS=$(or $(ROUNDS),1000) FAULT_SEED=$(or $(SEED),1) \
+		cargo test --workspace --locked --test integration faults::
 
 # make bench [TRANSCRIPTS=DIR] [REPO=DIR] [ONLY="first tenfold many long packs claims"]
 bench:

@@ -26,6 +26,10 @@ pub fn dismiss(args: &args::Dismiss) -> Outcome {
     let decisions = snapshot.ledger.decisions();
     let is_decided = finding.occurrences.iter().all(|sighting| decisions.dismissed.contains(&sighting.signal().id));
     if decisions.always_dismissed.contains(&key) || is_decided && !args.always {
+        // The first attempt may have been cut off before all that follows from it was recorded.
+        let minted = assize_audit::settle(&mut writer, &ranking)?;
+        writer.commit(&[])?;
+        output::mention_audits(&home, &minted);
         output::message(&format!("finding {key} was already dismissed"));
         return Ok(Done::Well);
     }

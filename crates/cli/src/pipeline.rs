@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use assize_detect::Detect;
 use assize_event::{Frame, apply_stage};
 use assize_home::records::Admitted;
-use assize_home::{Home, Recipe, Staged};
+use assize_home::{Home, Recipe, Staged, Writer};
 use assize_judge::{Bill, Judge, Spool};
 
 use crate::exit::Usage;
@@ -69,6 +69,19 @@ impl<'a> Pipeline<'a> {
             (staged.admitted.slot, staged.admitted.outlived) = (stored.slot.clone(), stored.outlived);
         }
         Ok(staged)
+    }
+
+    /// Takes in the opinions that were submitted while the writer's frames were on their way. Nobody is asked.
+    pub fn catch_up(&self, writer: &mut Writer) -> anyhow::Result<()> {
+        for object in std::mem::take(&mut writer.overtaken) {
+            if writer.snapshot.ledger.sessions.values().any(|current| current.object == object) {
+                let staged = self.judge_and_store(self.home.frame(&object)?, None)?;
+                if staged.admitted.object != object {
+                    writer.replace(&object, staged)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Runs the stages again on a frame of the archive, which keeps its place.

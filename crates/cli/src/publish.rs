@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use assize_findings::Ranking;
-use assize_home::{Home, Writer};
+use assize_home::{Home, Snapshot, Writer};
 use assize_publish::{Row, Sink};
 use assize_text::{count, visible};
 
@@ -14,14 +14,19 @@ use crate::{args, explain, output};
 pub fn publish(args: &args::Publish) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
     let (ranking, sinks) = (home.ranking(&explain::kind_names())?, chosen(&home, args.sink.as_deref())?);
+    if args.check && !args.enable && !args.disable {
+        let snapshot = home.snapshot()?;
+        return for_each(&sinks, |sink| check(&home, &snapshot, &ranking, sink));
+    }
     // Held to the end, so that two of these at once deliver nothing twice.
     let mut writer = home.write(Vec::new())?;
-    let mut failures = Vec::new();
-    for sink in &sinks {
-        let done = match () {
+    writer.flush()?;
+    let done = for_each(&sinks, |sink| {
+        match () {
             () if args.disable => switch(&mut writer, sink, false),
-            () if args.enable => check(&home, &writer, &ranking, sink).and_then(|()| switch(&mut writer, sink, true)),
-            () if args.check => check(&home, &writer, &ranking, sink),
+            () if args.enable => {
+                check(&home, &writer.snapshot, &ranking, sink).and_then(|()| switch(&mut writer, sink, true))
+            }
             // A sink that is switched off is no failure, as long as another is on.
             () if !sink.is_enabled(&writer.snapshot)
                 && sinks.iter().any(|other| other.is_enabled(&writer.snapshot)) =>
@@ -29,9 +34,15 @@ pub fn publish(args: &args::Publish) -> Outcome {
                 say(&format!("{}: not enabled", sink.name))
             }
             () => deliver(&home, &mut writer, &ranking, sink),
-        };
-        failures.extend(done.err().map(|error| format!("sink {}: {error:#}", sink.name)));
-    }
+        }
+    })?;
+    writer.commit(&[]).map(|_| done)
+}
+
+/// One sink's failure does not stop the others.
+fn for_each(sinks: &[Sink], mut work: impl FnMut(&Sink) -> anyhow::Result<()>) -> Outcome {
+    let failure = |sink: &Sink| work(sink).err().map(|error| format!("sink {}: {error:#}", sink.name));
+    let failures: Vec<String> = sinks.iter().filter_map(failure).collect();
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(Done::Well)
 }
@@ -54,11 +65,11 @@ fn say(line: &str) -> anyhow::Result<()> {
     output::print(&format!("{}\n", visible(line)))
 }
 
-fn check(home: &Home, writer: &Writer, ranking: &Ranking, sink: &Sink) -> anyhow::Result<()> {
-    let pending = sink.pending(&writer.snapshot, ranking);
+fn check(home: &Home, snapshot: &Snapshot, ranking: &Ranking, sink: &Sink) -> anyhow::Result<()> {
+    let pending = sink.pending(snapshot, ranking);
     assize_verify::home(home).context("not ready")?;
     let passed = sink.readiness(home, &pending).context("not ready")?;
-    let standing = if sink.is_enabled(&writer.snapshot) { "enabled" } else { "not enabled so far" };
+    let standing = if sink.is_enabled(snapshot) { "enabled" } else { "not enabled so far" };
     say(&format!("{}: ready, {standing}, with {} to deliver", sink.name, count(pending.len(), "audit")))?;
     ["the home is intact".to_owned()].iter().chain(&passed).try_for_each(|line| say(&format!("  ok: {line}")))?;
     pending.iter().try_for_each(|audit| say(&format!("  waiting: {}", home.audit_path(audit.number).display())))

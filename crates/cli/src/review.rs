@@ -29,6 +29,11 @@ pub fn confirm(args: &args::Confirm) -> Outcome {
         _ => bail!("no finding has the id `{}`: `assize report --all` lists them", args.id),
     };
     if finding.occurrences.iter().all(|sighting| sighting.by_person && sighting.status == Status::Confirmed) {
+        // The first attempt may have been cut off before the audit.
+        let mut writer = home.write(Vec::new())?;
+        let minted = assize_audit::settle(&mut writer, &ranking)?;
+        writer.commit(&[])?;
+        output::mention_audits(&home, &minted);
         output::message(&format!("finding {} was already confirmed", finding.key));
     } else {
         decide(&home, &ranking, finding, true, &assize_secrets::mask(&args.reason))?;

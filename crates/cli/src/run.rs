@@ -71,7 +71,7 @@ pub fn run(args: &args::Run) -> Outcome {
     }
     intake.staged.iter_mut().for_each(|staged| staged.read_after = Some(started));
     seen.value = now_seen;
-    admit(&home, &ranking, (&plan, intake), [Some(seen), barred], &args.view)
+    admit(&pipeline, &ranking, (&plan, intake), [Some(seen), barred], &args.view)
 }
 
 /// Where the index keeps what the last run on the same paths saw of their files.
@@ -84,19 +84,20 @@ fn memo_of_files(args: &args::Run, ingest: &Ingest) -> Memo {
 /// The overview that a run left, if the home is still as that run left it.
 fn settled(home: &Home, ranking: &Ranking) -> anyhow::Result<Option<Overview>> {
     let Some(overview) = Overview::recall(home, ranking) else { return Ok(None) };
-    Ok((home.audit_files()?.last() <= Some(&overview.audits)).then_some(overview))
+    Ok((!home.has_leftovers() && home.audit_files()?.last() <= Some(&overview.audits)).then_some(overview))
 }
 
 fn admit(
-    home: &Home,
+    pipeline: &Pipeline,
     ranking: &Ranking,
     (plan, intake): (&Plan, Intake),
     memos: [Option<Memo>; 2],
     view: &args::View,
 ) -> Outcome {
     output::mention_unknown(intake.staged.iter().map(|staged| &staged.session.begin));
-    let is_usual = report::is_usual(view);
+    let (home, is_usual) = (pipeline.home, report::is_usual(view));
     let mut writer = if is_usual { home.write_at_a_glance(intake.staged)? } else { home.write(intake.staged)? };
+    pipeline.catch_up(&mut writer)?;
     let minted = assize_audit::settle(&mut writer, ranking)?;
     writer.flush()?;
     let overview = Overview::new(&writer.snapshot, ranking).with_overlaps(home, &writer.snapshot)?;

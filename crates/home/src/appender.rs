@@ -1,6 +1,6 @@
 //! The home's lock, and the only way to add to the ledger.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
@@ -20,6 +20,12 @@ pub(crate) struct Appender {
 }
 
 impl Home {
+    /// Whether a writer holds the lock at this moment. This neither waits nor writes.
+    pub fn is_being_written(&self) -> bool {
+        File::open(self.root.join("lock"))
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
     /// Waits for other writers. The system frees the lock when its holder dies.
     pub(crate) fn lock(&self) -> anyhow::Result<Appender> {
         let lock = files::open_private(&self.root.join("lock")).and_then(|lock| lock.lock().map(|()| lock));
@@ -53,7 +59,11 @@ impl Appender {
             file.seek(SeekFrom::End(0))?;
             file.write_all(lines)?;
             let stamp = tail::stamp(&file.metadata()?);
-            file.sync_all()?;
+            if let Err(error) = file.sync_all() {
+                // The system now counts these pages as written, and a later sync would pass without them.
+                let _ = file.seek(SeekFrom::Start(self.length)).and_then(|_| file.write_all(lines));
+                return Err(error);
+            }
             (self.stamp, self.is_torn) = (is_as_checked.then_some(stamp), false);
             self.length += lines.len() as u64;
             std::io::Result::Ok(())

@@ -41,6 +41,7 @@ impl Home {
         let session = Session::of(frame)?;
         let object = Hash::of(frame.as_bytes()).to_string();
         let path = self.object_path(&object);
+        self.announce(&path)?;
         if !path.exists() || self.frame(&object).is_err() {
             let packed = zstd::bulk::compress(frame.as_bytes(), COMPRESSION_LEVEL)?;
             files::publish_unsynced(&path, &packed).with_context(|| format!("cannot write {}", path.display()))?;

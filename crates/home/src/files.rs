@@ -1,23 +1,35 @@
 //! Files that are private to their owner, and whole or absent after a crash.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::{Context, anyhow};
 use tempfile::NamedTempFile;
 
+use crate::drafts;
+
 const SYNCING_THREADS: usize = 32;
 
 /// Of an opinion, a question or an audit.
 const MOST_SMALL_BYTES: u64 = 64 << 20;
 
+/// Makes a folder and those above it, and syncs the name of each.
 pub(crate) fn make_folder(folder: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    let missing: Vec<&Path> =
+        folder.ancestors().take_while(|one| !one.as_os_str().is_empty() && !one.is_dir()).collect();
+    if !missing.is_empty() {
+        builder.recursive(true).create(folder)?;
+    }
+    missing.into_iter().try_for_each(|new| sync_folder(folder_of(new)))
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
@@ -26,12 +38,18 @@ pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Opens a file for writing, and makes it if it is absent.
-pub(crate) fn open_private(path: &Path) -> io::Result<File> {
+/// Makes the file if it is absent.
+pub(crate) fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
+    options.write(true).create(true).truncate(false);
+    options
+}
+
+/// Opens a file for writing, and makes it if it is absent.
+pub(crate) fn open_private(path: &Path) -> io::Result<File> {
+    private().open(path)
 }
 
 /// Writes a file under another name, syncs it, and only then gives it its own. The folder is left to be synced.
@@ -48,8 +66,7 @@ pub(crate) fn publish_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes).map(|()| file)
+    drafts::write(folder_of(path), bytes, 0o600)
 }
 
 /// Many at once, so that the file system can serve them with few writes of its journal. One that is gone is passed over.
@@ -57,7 +74,12 @@ pub(crate) fn sync_all(paths: &[PathBuf]) -> anyhow::Result<()> {
     // Windows syncs only what is open for writing.
     let sync = |path: &PathBuf| match File::options().read(true).write(cfg!(windows)).open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        file => file.and_then(|file| file.sync_all()).with_context(|| format!("cannot write {}", path.display())),
+        file => {
+            // After a failure the system counts the pages as written, and a later sync would pass without them.
+            let renew = |_: &io::Error| drop(fs::read(path).and_then(|bytes| publish_unsynced(path, &bytes)));
+            let synced = file.and_then(|file| file.sync_all().inspect_err(renew));
+            synced.with_context(|| format!("cannot write {}", path.display()))
+        }
     };
     if paths.len() < SYNCING_THREADS / 4 {
         return paths.iter().try_for_each(sync);

@@ -64,6 +64,11 @@ impl Home {
 
     /// The whole ledger, checked, and its torn tail.
     pub(crate) fn chain(&self) -> anyhow::Result<(Chain, Vec<u8>)> {
+        // A writer may replace a torn tail as it is read, and the two together look like damage.
+        self.read_chain().or_else(|_| self.read_chain())
+    }
+
+    fn read_chain(&self) -> anyhow::Result<(Chain, Vec<u8>)> {
         let path = self.ledger_path();
         let mut bytes = assize_text::file::read_lines(&path, assize_event::MOST_LINE_BYTES)
             .with_context(|| format!("cannot read {}", path.display()))?;

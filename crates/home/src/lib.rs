@@ -7,6 +7,7 @@ mod archive;
 mod catalog;
 mod change;
 mod config;
+pub mod drafts;
 mod files;
 mod holdings;
 mod index;
@@ -16,6 +17,7 @@ mod key;
 mod ledger;
 mod memos;
 mod opinions;
+mod pending;
 pub mod records;
 mod sift;
 mod signing;
@@ -57,6 +59,7 @@ pub struct NoHome(PathBuf);
 #[derive(Clone)]
 pub struct Home {
     root: PathBuf,
+    pending: pending::Pending,
 }
 
 impl Home {
@@ -73,12 +76,13 @@ impl Home {
                 folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("assize")
             }
         };
-        Ok(Home { root })
+        Ok(Home { root, pending: Default::default() })
     }
 
     /// For commands that never make a home.
     pub fn open(flag: Option<&Path>) -> anyhow::Result<Home> {
         let home = Home::at(flag)?;
+        home.keep_frames();
         if home.exists()? { Ok(home) } else { Err(NoHome(home.root).into()) }
     }
 

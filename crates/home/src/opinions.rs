@@ -1,11 +1,12 @@
 //! `opinions/` and `questions/`: what analysts have answered, and what was put to the arbiter. Each is one small file.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use assize_event::{Hash, short_id};
 
-use crate::{Home, files};
+use crate::{Home, Ledger, Staged, files};
 
 impl Home {
     fn opinions_folder(&self, session: &str) -> PathBuf {
@@ -22,10 +23,19 @@ impl Home {
         entries.filter_map(read).collect()
     }
 
+    /// The staged frames that may lack an opinion, because their session was admitted again since they were read.
+    pub(crate) fn overtaken(&self, staged: &[Staged], ledger: &Ledger) -> Vec<String> {
+        let Some(start) = staged.iter().filter_map(|one| one.read_after).min() else { return Vec::new() };
+        let since = ledger.sessions.values().filter(|one| one.time >= start).map(|one| &one.session);
+        let heard: BTreeSet<&String> = since.filter(|session| self.opinions_folder(session).exists()).collect();
+        let admitted = staged.iter().map(|one| &one.admitted);
+        admitted.filter(|one| heard.contains(&one.session)).map(|one| one.object.clone()).collect()
+    }
+
     /// This takes no lock: the file is whole or absent.
     pub fn keep_opinion(&self, session: &str, key: &str, bytes: &[u8]) -> anyhow::Result<()> {
         self.create()?;
-        store(&self.opinions_folder(session), key, bytes)
+        self.store(&self.opinions_folder(session), key, bytes)
     }
 
     pub(crate) fn drop_opinions(&self, session: &str) -> anyhow::Result<()> {
@@ -40,7 +50,7 @@ impl Home {
     /// Returns its digest.
     pub fn keep_question(&self, bytes: &[u8]) -> anyhow::Result<String> {
         let digest = Hash::of(bytes).to_string();
-        store(&self.root.join("questions"), &digest, bytes).map(|()| digest)
+        self.store(&self.root.join("questions"), &digest, bytes).map(|()| digest)
     }
 
     /// A question and its decision, if they are as the ledger recorded them.
@@ -54,14 +64,15 @@ impl Home {
         );
         Ok(bytes)
     }
-}
 
-fn store(folder: &Path, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
-    let path = folder.join(format!("{name}.json"));
-    let write = || {
-        files::make_folder(folder)?;
-        files::publish(&path, bytes, true)?;
-        files::sync_folder(folder)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    fn store(&self, folder: &Path, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        let path = folder.join(format!("{name}.json"));
+        self.announce(&path)?;
+        let write = || {
+            files::make_folder(folder)?;
+            files::publish(&path, bytes, true)?;
+            files::sync_folder(folder)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use assize_text::decode;
 use serde::Deserialize;
 
-use crate::{Home, LEDGER, files};
+use crate::{Home, LEDGER, drafts, files};
 
 const MOST_BYTES: u64 = 1 << 20;
 
@@ -61,7 +61,7 @@ impl KeyFile {
     pub fn create(&self, key: &str) -> anyhow::Result<bool> {
         let write = || {
             files::make_folder(self.folder())?;
-            files::publish(&self.folder().join(self.path.file_name().unwrap_or_default()), key.as_bytes(), false)?;
+            files::publish(&self.path, key.as_bytes(), false)?;
             files::sync_folder(self.folder())
         };
         match write() {
@@ -72,6 +72,7 @@ impl KeyFile {
 
     /// Signers take turns for as long as they hold this. The home's writers do not wait for it.
     pub fn lock(&self) -> anyhow::Result<File> {
+        drafts::sweep(self.folder());
         let locked = File::open(&self.path).and_then(|file| file.lock().map(|()| file));
         locked.with_context(|| format!("cannot lock {}", self.path.display()))
     }
@@ -92,7 +93,7 @@ impl KeyFile {
     }
 
     fn folder(&self) -> &Path {
-        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        files::folder_of(&self.path)
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Writer<'a> {
     /// The frames whose summaries the index has.
     indexed: BTreeSet<String>,
     released: Vec<String>,
+    /// Frames that were judged before another writer recorded an opinion on their session.
+    pub overtaken: Vec<String>,
     memos: Vec<Memo>,
 }
 
@@ -76,22 +78,35 @@ impl Home {
         }
 
         let mut known = ledger.sessions.values().map(|admitted| admitted.object.clone()).zip(current).collect();
+        let overtaken = self.overtaken(&staged, &ledger);
         let released = self.admit(staged, &mut ledger, &mut known)?;
         let snapshot = Snapshot { sessions: self.summaries(&ledger, known)?, ledger, left_out };
         let memos = Vec::new();
-        Ok(Writer { home: self, appender, snapshot, stored_bytes, first_seq, cataloged, indexed, released, memos })
+        Ok(Writer {
+            home: self,
+            appender,
+            snapshot,
+            stored_bytes,
+            first_seq,
+            cataloged,
+            indexed,
+            released,
+            overtaken,
+            memos,
+        })
     }
 
     /// Keeps a copy, and returns the event that says so.
     pub(crate) fn set_aside(&self, from: String, bytes: &[u8]) -> anyhow::Result<SetAside> {
-        let (folder, digest) = (self.root.join("aside"), Hash::of(bytes).to_string());
+        let (folder, moved) = (self.root.join("aside"), SetAside { from, digest: Hash::of(bytes).to_string() });
+        self.announce_move(&moved)?;
         let store = || {
             files::make_folder(&folder)
-                .and_then(|()| files::publish(&folder.join(&digest), bytes, true))
+                .and_then(|()| files::publish(&folder.join(&moved.digest), bytes, true))
                 .and_then(|()| files::sync_folder(&folder))
         };
         store().with_context(|| format!("cannot write to {}", folder.display()))?;
-        Ok(SetAside { from, digest })
+        Ok(moved)
     }
 }
 
@@ -141,6 +156,7 @@ impl Writer<'_> {
         // An interrupted run may have written this very file.
         if !files::read_recorded(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
             self.clear_unrecorded_audits()?;
+            self.home.announce(&path)?;
             files::publish(&path, text.as_bytes(), false)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
@@ -176,12 +192,20 @@ impl Writer<'_> {
     /// Makes what has been recorded count, and keeps the lock.
     pub fn flush(&mut self) -> anyhow::Result<()> {
         self.clear_unrecorded_audits()?;
+        let home = self.home;
+        home.unrecorded_moves(&self.snapshot.ledger)?.iter().try_for_each(|moved| self.record(moved))?;
         let added = &self.snapshot.ledger.chain.as_bytes()[self.stored_bytes..];
         if !added.is_empty() {
-            for folder in ["objects", "audits"].map(|name| self.home.root.join(name)) {
+            self.released.iter().try_for_each(|object| home.announce(&home.object_path(object)))?;
+            // Whoever made the home may have died before it synced that.
+            let root = (self.appender.length() == 0).then(|| home.root.clone());
+            for folder in ["objects", "audits"].map(|name| home.root.join(name)).into_iter().chain(root) {
                 files::sync_folder(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
             }
             self.appender.append(added)?;
+        } else if self.cataloged.is_none() {
+            // The last writer did not finish, and this one may be about to say that its work is done.
+            home.sync_ledger()?;
         }
         self.stored_bytes += added.len();
         Ok(())
@@ -190,12 +214,9 @@ impl Writer<'_> {
     /// `inputs` pairs frames with the fingerprints of the files that gave them, so that those need not be read again.
     pub fn commit(mut self, inputs: &[(String, String)]) -> anyhow::Result<Snapshot> {
         self.flush()?;
-        let (home, ledger) = (self.home, &self.snapshot.ledger);
-        let needed = ledger.objects();
-        for object in self.released.iter().filter(|object| !needed.contains(object.as_str())) {
-            // One that stays behind only takes space.
-            let _ = fs::remove_file(home.object_path(object));
-        }
+        let home = self.home;
+        // What stays behind only takes space, until the next writer comes.
+        let _ = home.tidy(&self.snapshot.ledger, &self.released);
         // An index that cannot take the change is damaged, and is started again.
         if self.update_index(inputs).is_err() {
             let mut again = || {

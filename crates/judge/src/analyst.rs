@@ -68,7 +68,7 @@ impl Analyst {
         Ok(Analyst {
             name: assize_secrets::mask(name).into_owned(),
             identity: short_id(&parts),
-            program: Program::new(argv, variables, has_group),
+            program: Program::new(argv, variables, has_group, name != CLERK),
             definition,
             remote,
             health: Health::default(),

@@ -21,6 +21,8 @@ pub(crate) struct Program {
     variables: Vec<(String, OsString)>,
     /// Whether the programs that it starts are ended with it.
     has_group: bool,
+    /// Whether it runs in an empty folder of its own, which stays behind if assize is killed.
+    has_folder: bool,
     /// One is started whenever none is free, and not before: most runs have no case.
     idle: Mutex<Vec<Running>>,
 }
@@ -32,8 +34,8 @@ pub(crate) enum Silence {
 }
 
 impl Program {
-    pub fn new(argv: Vec<PathBuf>, variables: Vec<(String, OsString)>, has_group: bool) -> Program {
-        Program { argv, variables, has_group, idle: Mutex::default() }
+    pub fn new(argv: Vec<PathBuf>, variables: Vec<(String, OsString)>, has_group: bool, has_folder: bool) -> Program {
+        Program { argv, variables, has_group, has_folder, idle: Mutex::default() }
     }
 
     /// The answer, or why there is none. Only a program that cannot be started at all is an error. A process is used
@@ -60,13 +62,15 @@ impl Program {
     }
 
     fn start(&self) -> io::Result<Running> {
-        let folder = tempfile::tempdir()?;
+        let folder = self.has_folder.then(tempfile::tempdir).transpose()?;
         let mut command = Command::new(&self.argv[0]);
+        if let Some(folder) = &folder {
+            command.current_dir(folder);
+        }
         command
             .args(&self.argv[1..])
             .env_clear()
             .envs(self.variables.iter().cloned())
-            .current_dir(&folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let mut child = if self.has_group { group::spawn(&mut command) } else { command.spawn() }?;
@@ -88,7 +92,7 @@ struct Running {
     child: Child,
     cases: Sender<String>,
     answers: Receiver<Result<String, Silence>>,
-    _folder: TempDir,
+    _folder: Option<TempDir>,
 }
 
 impl Running {

@@ -1,25 +1,28 @@
 //! Files in somebody else's folder.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::Context;
+use assize_home::drafts;
 use tempfile::NamedTempFile;
 
-/// Its name starts with a dot, so that no reader of the folder takes it for an audit.
 fn draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
+    drafts::sweep(folder);
     // A maintainer must be able to read it: the umask decides.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".assize-").tempfile_in(folder)?;
-    file.write_all(bytes).and_then(|()| file.as_file().sync_all())?;
-    Ok(file)
+    let file = drafts::write(folder, bytes, 0o666)?;
+    file.as_file().sync_all().map(|()| file)
 }
 
 fn sync(folder: &Path) -> io::Result<()> {
     // Windows cannot open a folder as a file.
     if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+pub(crate) fn make_folder(folder: &Path) -> anyhow::Result<()> {
+    // Even if it is there: its maker may have died before the sync.
+    let made = std::fs::create_dir_all(folder).and_then(|()| folder.parent().map_or(Ok(()), sync));
+    made.with_context(|| format!("cannot make {}", folder.display()))
 }
 
 pub(crate) fn probe(folder: &Path) -> anyhow::Result<String> {
@@ -35,6 +38,8 @@ pub(crate) fn place(folder: &Path, number: u64, text: &str) -> anyhow::Result<bo
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {
             let is_alike =
                 path.symlink_metadata().is_ok_and(|there| there.is_file() && there.len() == text.len() as u64);
+            // Whoever placed it may have died before the sync.
+            sync(folder)?;
             Ok(is_alike && std::fs::read(&path)? == text.as_bytes())
         }
         Err(failure) => Err(failure.error),

@@ -48,6 +48,10 @@ impl Inbox {
             let is_inside = !path.is_symlink() || path.canonicalize().is_ok_and(|real| real.starts_with(&root));
             ensure!(is_inside, "{} is a link that leads out of the project", path.display());
         }
+        // A delivery may have nothing more to write where an interrupted one left a draft.
+        for folder in [root.clone(), self.intake()] {
+            assize_home::drafts::sweep(&folder);
+        }
         let next = match &self.command {
             Some(command) => self.by_command(command, "readiness", "A trial.\n", &["--dry-run"])?,
             None => self.next(&self.counter()?)?,
@@ -95,7 +99,7 @@ impl Inbox {
     /// Under SAIPEN's lock, and in its order: reserve the number, place the file, mark the operation committed.
     fn by_counter(&self, audit: &Minted, operation: &str, body: &str) -> anyhow::Result<u64> {
         for folder in [self.folder(), self.intake(), self.locks()] {
-            fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+            files::make_folder(&folder)?;
         }
         let _lock = self.lock()?;
         let (mut counter, key) = (self.counter()?, format!("{PRODUCER} {operation}"));
