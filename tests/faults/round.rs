@@ -114,9 +114,12 @@ impl Trial {
     /// Cuts the ledger's append, or the new frame, that the command was about to sync when it was killed.
     fn lose_power(&self, ledger_before: &str, share: f64) {
         let trace = self.story.machine.read("trace");
-        let synced = trace.lines().filter(|line| line.contains("fsync(")).filter_map(|line| line.split(['<', '>']).nth(1));
+        let synced =
+            trace.lines().filter(|line| line.contains("fsync(")).filter_map(|line| line.split(['<', '>']).nth(1));
         let synced: Vec<&str> = synced.collect();
-        let Some((&path, earlier)) = synced.split_last().filter(|_| trace.contains("killed by SIGKILL")) else { return };
+        let Some((&path, earlier)) = synced.split_last().filter(|_| trace.contains("killed by SIGKILL")) else {
+            return;
+        };
         let frame = path.strip_suffix(".zst").and_then(|path| path.rsplit('/').next());
         let safe = match frame {
             _ if earlier.contains(&path) => return,

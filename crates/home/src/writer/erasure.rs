@@ -104,6 +104,7 @@ impl Writer<'_> {
         settle(&mut self)?;
         self.flush()?;
         self.sweep(&tombstones)?;
+        let _ = home.tidy(&self.snapshot.ledger, &self.released);
         self.renew_index().context("cannot write the index")?;
         home.close_request(&digest)?;
         Ok((erasure, self.snapshot))
