@@ -9,7 +9,7 @@ mod streams;
 
 use std::io::{BufRead, Write};
 
-use assize_event::wire::{Occurrence, Seal, stage};
+use assize_event::wire::{Occurrence, Seal, Signal, stage};
 use assize_event::{Error, Frame, Item, Stage, StreamWriter, apply_stage, build, read_stream};
 use assize_findings::{Ranking, Session, key_of};
 use assize_home::Home;
@@ -32,6 +32,9 @@ impl Stage for Audit {
     }
 
     fn extend(&self, frame: &mut Frame) -> Result<Seal, Error> {
+        if !frame.events().any(|event| event.is::<Signal>()) {
+            return Ok(build!(Seal { version: VERSION }));
+        }
         let session = Session::of(frame)?;
         for charge in session.charges {
             let finding = key_of(&charge.signal, &session.project.id);

@@ -1,5 +1,6 @@
 //! `assize run`: the pipeline in one process, on what has changed, into a home.
 
+use std::mem::ManuallyDrop;
 use std::thread;
 
 use assize_findings::Ranking;
@@ -104,7 +105,8 @@ fn admit(
     let repairs = output::repairs(home, &writer)?;
     memos.into_iter().flatten().for_each(|memo| writer.remember(memo));
     writer.remember(overview.memo(ranking)?);
-    let snapshot = writer.commit(&intake.inputs)?;
+    // The process is about to end, which frees many summaries sooner than dropping each does.
+    let snapshot = ManuallyDrop::new(writer.commit(&intake.inputs)?);
 
     output::mention_skipped(plan.worth_mentioning(&intake.skipped));
     repairs.iter().for_each(|repair| output::message(repair));

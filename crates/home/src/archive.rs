@@ -46,6 +46,7 @@ impl Home {
             let packed = zstd::bulk::compress(frame.as_bytes(), COMPRESSION_LEVEL)?;
             files::publish_unsynced(&path, &packed).with_context(|| format!("cannot write {}", path.display()))?;
         }
+        self.syncer.add(path);
         let seal = |stage| frame.seal_of(stage).map_or(Ok(Seal::default()), |seal| seal.data::<Seal>());
         let admitted = Admitted {
             session: session.begin.id.clone(),
@@ -63,7 +64,7 @@ impl Home {
 
     /// The ledger may name them after this, and a sync of their folder.
     pub(crate) fn make_durable(&self, staged: &[Staged]) -> anyhow::Result<()> {
-        files::sync_all(&staged.iter().map(|one| self.object_path(&one.admitted.object)).collect::<Vec<_>>())
+        self.syncer.finish(staged.iter().map(|one| self.object_path(&one.admitted.object)).collect())
     }
 
     /// A stored frame, checked against its digest and along its chain.

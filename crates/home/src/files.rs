@@ -2,15 +2,12 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::thread;
+use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use tempfile::NamedTempFile;
 
 use crate::drafts;
-
-const SYNCING_THREADS: usize = 32;
 
 /// Of an opinion, a question or an audit.
 const MOST_SMALL_BYTES: u64 = 64 << 20;
@@ -60,36 +57,13 @@ pub(crate) fn publish(path: &Path, bytes: &[u8], may_replace: bool) -> io::Resul
     Ok(())
 }
 
-/// The same, with the file left for [`sync_all`] too. Until then, a loss of power can leave it short.
+/// The same, with the file left for a [`Syncer`](crate::syncer::Syncer) too. Until then, a loss of power can leave it short.
 pub(crate) fn publish_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(beside(path, bytes)?.persist(path).map(drop)?)
 }
 
 fn beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     drafts::write(folder_of(path), bytes, 0o600)
-}
-
-/// Many at once, so that the file system can serve them with few writes of its journal. One that is gone is passed over.
-pub(crate) fn sync_all(paths: &[PathBuf]) -> anyhow::Result<()> {
-    // Windows syncs only what is open for writing.
-    let sync = |path: &PathBuf| match File::options().read(true).write(cfg!(windows)).open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        file => {
-            // After a failure the system counts the pages as written, and a later sync would pass without them.
-            let renew = |_: &io::Error| drop(fs::read(path).and_then(|bytes| publish_unsynced(path, &bytes)));
-            let synced = file.and_then(|file| file.sync_all().inspect_err(renew));
-            synced.with_context(|| format!("cannot write {}", path.display()))
-        }
-    };
-    if paths.len() < SYNCING_THREADS / 4 {
-        return paths.iter().try_for_each(sync);
-    }
-    thread::scope(|scope| {
-        let shares = paths.chunks(paths.len().div_ceil(SYNCING_THREADS));
-        let start = |share| thread::Builder::new().spawn_scoped(scope, move || <[_]>::iter(share).try_for_each(sync));
-        let threads: Vec<_> = shares.map(start).collect::<io::Result<_>>()?;
-        threads.into_iter().try_for_each(|own| own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }
 
 pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {

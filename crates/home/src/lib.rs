@@ -23,6 +23,7 @@ mod sift;
 mod signing;
 mod snapshot;
 mod sources;
+mod syncer;
 mod tail;
 mod told;
 mod tombstone;
@@ -60,6 +61,7 @@ pub struct NoHome(PathBuf);
 pub struct Home {
     root: PathBuf,
     pending: pending::Pending,
+    syncer: syncer::Syncer,
 }
 
 impl Home {
@@ -76,7 +78,7 @@ impl Home {
                 folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("assize")
             }
         };
-        Ok(Home { root, pending: Default::default() })
+        Ok(Home { root, pending: Default::default(), syncer: Default::default() })
     }
 
     /// For commands that never make a home.

@@ -33,7 +33,7 @@ pub(super) static FORMAT: Format = Format {
 
 /// Other Markdown may quote a history, so only a history by name may have lost its start.
 fn is_likely(file: &Path, opening: &[u8]) -> bool {
-    let opening = String::from_utf8_lossy(opening);
+    let opening = assize_text::decode::lossy_slice(opening);
     opening.trim_start_matches('\u{feff}').trim_start().starts_with(HEADING)
         || has_its_name(file) && pattern!(r"(?m)^(?:# aider chat started at |#### |> )").is_match(&opening)
 }

@@ -60,7 +60,7 @@ impl File {
 /// With its keys sorted, a file has its version after the agent, whose tools can be long.
 fn is_likely(_: &Path, opening: &[u8]) -> bool {
     let marks = assize_text::pattern!(r#""schema_version"\s*:\s*"ATIF-|"step_id"\s*:|"tool_definitions"\s*:"#);
-    marks.is_match(&String::from_utf8_lossy(opening))
+    marks.is_match(&assize_text::decode::lossy_slice(opening))
 }
 
 /// The version may be left out.

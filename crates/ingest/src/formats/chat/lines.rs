@@ -33,7 +33,7 @@ struct Session {
 }
 
 pub(super) fn is_likely(_: &Path, opening: &[u8]) -> bool {
-    let opening = String::from_utf8_lossy(opening);
+    let opening = assize_text::decode::lossy_slice(opening);
     opening.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) && super::is_likely(&opening)
 }
 

@@ -44,7 +44,7 @@ fn has_its_name(file: &Path) -> bool {
 }
 
 fn is_likely(file: &Path, opening: &[u8]) -> bool {
-    let opening = String::from_utf8_lossy(opening);
+    let opening = assize_text::decode::lossy_slice(opening);
     let marks = pattern!(
         r#"(?:\\n|")<environment_details>\\n|"text"\s*:\s*"<task>\\n"#,
         r#"|"name"\s*:\s*"(?:write_to_file|replace_in_file|apply_diff|attempt_completion|ask_followup_question)""#,

@@ -54,7 +54,7 @@ impl Log {
 }
 
 fn is_likely(_: &Path, opening: &[u8]) -> bool {
-    let opening = String::from_utf8_lossy(opening);
+    let opening = assize_text::decode::lossy_slice(opening);
     assize_text::pattern!(r#""eval"\s*:\s*\{"#).is_match(&opening) && opening.contains("\"task\"")
 }
 

@@ -48,7 +48,7 @@ fn folders(home: &Path) -> Vec<PathBuf> {
 
 fn is_likely(_: &Path, opening: &[u8]) -> bool {
     let top = assize_text::pattern!(r#""(?:resource_?[sS]pans|resource_?[lL]ogs|resourceMetrics|batches)"\s*:\s*\["#);
-    top.is_match(&String::from_utf8_lossy(opening))
+    top.is_match(&assize_text::decode::lossy_slice(opening))
 }
 
 struct File {

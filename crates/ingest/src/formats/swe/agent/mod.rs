@@ -78,7 +78,8 @@ fn read(document: &Document, draft: &mut Draft) -> Result<(), String> {
 
 /// A run with retries holds several attempts, each in a fresh checkout, and so each a session.
 fn has_attempts(opening: &[u8]) -> bool {
-    assize_text::pattern!(r#"^\W*attempts"\s*:\s*\[\s*\{\s*"trajectory""#).is_match(&String::from_utf8_lossy(opening))
+    assize_text::pattern!(r#"^\W*attempts"\s*:\s*\[\s*\{\s*"trajectory""#)
+        .is_match(&assize_text::decode::lossy_slice(opening))
 }
 
 fn attempts(document: &Document) -> Result<Vec<Fields<'_>>, String> {
