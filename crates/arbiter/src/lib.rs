@@ -11,8 +11,8 @@ mod subject;
 pub use decide::{Pick, decide};
 pub use explain::{decision_markdown, decision_text, shown};
 pub use hearing::{Answer, Hearing};
-pub use policy::Policy;
-pub use question::{Proposal, Question, question_schema};
+pub use policy::{Bar, MOST_WEIGHT, Policy};
+pub use question::{Agent, Flaw, Proposal, Question, question_schema};
 pub use subject::breach_id;
 
 /// The default analyst's name. No other analyst can have it.

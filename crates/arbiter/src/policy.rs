@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use assize_event::wire::Strategy;
 use serde::{Deserialize, Serialize};
 
-use crate::Proposal;
+use crate::{Proposal, Question};
 
 /// `[arbiter]` in the config.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -42,7 +42,27 @@ impl Default for Policy {
 }
 
 /// Far above any sensible weight, and far below what a sum could overflow with.
-const MOST_WEIGHT: f64 = 1e9;
+pub const MOST_WEIGHT: f64 = 1e9;
+const BLOCKED: &str = "it is blocked";
+const UNSUPPORTED: &str = "it gives no evidence";
+
+/// The policy that left a proposal out.
+pub enum Bar {
+    Blocked,
+    Evidence,
+    Confidence,
+}
+
+impl Bar {
+    /// From the reason that a decision records.
+    pub fn behind(reason: &str) -> Bar {
+        match reason {
+            BLOCKED => Bar::Blocked,
+            UNSUPPORTED => Bar::Evidence,
+            _ => Bar::Confidence,
+        }
+    }
+}
 
 impl Policy {
     /// The error says what to correct.
@@ -60,11 +80,19 @@ impl Policy {
         }
     }
 
+    /// The operator's weights outrank those that come with a question.
+    pub fn weighed_for(&self, question: &Question) -> Result<Policy, String> {
+        let mut weights = question.weights();
+        weights.extend(self.weights.clone());
+        let policy = Policy { weights, ..self.clone() };
+        policy.check().map(|()| policy)
+    }
+
     /// Why a proposal does not count.
     pub(crate) fn objection(&self, proposal: &Proposal) -> Option<String> {
         match (self.min_confidence, proposal.confidence) {
-            _ if self.blocked.contains(&proposal.agent) => Some("it is blocked".into()),
-            _ if self.require_evidence && proposal.evidence.is_empty() => Some("it gives no evidence".into()),
+            _ if self.blocked.contains(&proposal.agent) => Some(BLOCKED.into()),
+            _ if self.require_evidence && proposal.evidence.is_empty() => Some(UNSUPPORTED.into()),
             (Some(least), Some(own)) if own < least => Some(format!("its confidence, {own}, is below {least}")),
             (Some(least), None) if least > 0.0 => Some(format!("it states no confidence, and {least} is required")),
             _ => None,

@@ -63,38 +63,49 @@ impl Proposal {
     }
 }
 
+/// What is wrong with a question.
+#[derive(Debug)]
+pub struct Flaw {
+    /// The way to the field, such as `proposals.0.confidence`.
+    pub field: String,
+    /// What to correct.
+    pub message: String,
+}
+
 impl Question {
-    /// The error says what to correct.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), Flaw> {
+        let flaw = |field: &str, message: &str| Err(Flaw { field: field.into(), message: message.into() });
         if self.question.trim().is_empty() {
-            return Err("`question` is blank".into());
+            return flaw("question", "`question` is blank");
         }
         if self.proposals.is_empty() {
-            return Err("`proposals` is empty, so there is nothing to decide".into());
+            return flaw("proposals", "`proposals` is empty, so there is nothing to decide");
         }
         if self.proposals.len() > MOST_PROPOSALS {
-            return Err(format!("there are more than {MOST_PROPOSALS} proposals"));
+            return flaw("proposals", &format!("there are more than {MOST_PROPOSALS} proposals"));
         }
         let mut ids = BTreeSet::new();
         for (proposal, number) in self.proposals.iter().zip(1..) {
+            let own = |field: &str, message: String| flaw(&format!("proposals.{}.{field}", number - 1), &message);
             if proposal.agent.trim().is_empty() || proposal.answer.is_null() {
-                return Err(format!("proposal {number} needs an `agent` and an `answer`"));
+                let field = if proposal.answer.is_null() { "answer" } else { "agent" };
+                return own(field, format!("proposal {number} needs an `agent` and an `answer`"));
             }
             if proposal.confidence.is_some_and(|confidence| !(0.0..=1.0).contains(&confidence)) {
-                return Err(format!("the `confidence` of proposal {number} must be from 0 to 1"));
+                return own("confidence", format!("the `confidence` of proposal {number} must be from 0 to 1"));
             }
             if let Some(id) = proposal.id.as_ref().filter(|id| !ids.insert(*id)) {
-                return Err(format!("two proposals have the id `{id}`"));
+                return own("id", format!("two proposals have the id `{id}`"));
             }
         }
         let mut agents = BTreeSet::new();
-        match self.agents.iter().find(|agent| !agents.insert(&agent.id)) {
-            Some(agent) => Err(format!("`agents` lists `{}` twice", agent.id)),
+        match self.agents.iter().enumerate().find(|(_, agent)| !agents.insert(&agent.id)) {
+            Some((at, agent)) => flaw(&format!("agents.{at}.id"), &format!("`agents` lists `{}` twice", agent.id)),
             None => Ok(()),
         }
     }
 
-    pub fn weights(&self) -> BTreeMap<String, f64> {
+    pub(crate) fn weights(&self) -> BTreeMap<String, f64> {
         self.agents.iter().filter_map(|agent| Some((agent.id.clone(), agent.weight?))).collect()
     }
 }

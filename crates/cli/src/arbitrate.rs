@@ -1,56 +1,43 @@
 //! `assize arbitrate`: the arbiter, for any question.
 
+use assize_desk::questions::{self, Arbitrated};
 use anyhow::Context;
 use assize_arbiter::{Question, decision_markdown, decision_text, shown};
-use assize_event::wire::{Decision, Resolution, Strategy};
+use assize_event::wire::Strategy;
 use assize_home::Home;
 use assize_home::records::Arbitration;
 use assize_judge::Settings;
 use assize_text::markdown::{code, escape};
 use assize_text::visible;
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use crate::args::{self, ReportFormat};
+use crate::args::{self, ProseFormat};
 use crate::exit::{Done, Outcome, Usage};
 use crate::output;
-
-/// A file in `questions/`.
-#[derive(Deserialize, Serialize)]
-pub struct Arbitrated {
-    pub question: Question,
-    pub decision: Decision,
-}
 
 pub fn arbitrate(args: &args::Arbitrate) -> Outcome {
     let home = args.home.as_ref().map(|flag| Home::at(flag.as_deref())).transpose()?;
     let question = read(args).context("this is not a question with proposals")?;
-    let settings = settings(args, home.as_ref(), &question)?;
-    let arbitrated = Arbitrated { decision: assize_judge::arbitrate(&question, &settings, home.as_ref())?, question };
-    let Some(home) = home else { return arbitrated.print(None, args.format) };
+    let decision = assize_judge::arbitrate(&question, &settings(args, home.as_ref())?, home.as_ref())?;
+    let arbitrated = Arbitrated { question, decision, asked: None };
+    let Some(home) = home else { return print(&arbitrated, None, args.format) };
 
     home.create()?;
     let digest = home.keep_question(&serde_json::to_vec(&arbitrated)?)?;
     let mut writer = home.write(Vec::new())?;
     if !writer.snapshot.ledger.questions.contains_key(&digest) {
         let status = arbitrated.decision.status;
-        writer.record(&Arbitration { question: digest.clone(), status, chosen: None, time: Timestamp::now() })?;
+        writer.record(&questions::first_record(digest.clone(), None, status))?;
     }
-    arbitrated.print(writer.commit(&[])?.ledger.questions.get(&digest), args.format)
+    print(&arbitrated, writer.commit(&[])?.ledger.questions.get(&digest), args.format)
 }
 
 fn read(args: &args::Arbitrate) -> anyhow::Result<Question> {
-    let mut question: Question = serde_json::from_str(&output::read_json(args.file.as_deref())?)?;
-    question.check().map_err(anyhow::Error::msg)?;
-    // It may be sent to a judge, and stored.
-    let mut value = json!(question);
-    assize_secrets::mask_json(&mut value);
-    question = serde_json::from_value(value)?;
-    Ok(question)
+    let question: Question = serde_json::from_str(&output::read_json(args.file.as_deref())?)?;
+    question.check().map_err(|flaw| anyhow::Error::msg(flaw.message))?;
+    questions::masked(&question)
 }
 
-fn settings(args: &args::Arbitrate, home: Option<&Home>, question: &Question) -> anyhow::Result<Settings> {
+fn settings(args: &args::Arbitrate, home: Option<&Home>) -> anyhow::Result<Settings> {
     let mut settings = Settings::of(home)?;
     let policy = &mut settings.arbiter;
     let implied = args.judge.as_ref().map(|_| Strategy::Judge);
@@ -62,47 +49,30 @@ fn settings(args: &args::Arbitrate, home: Option<&Home>, question: &Question) ->
     policy.require_evidence |= args.require_evidence;
     policy.blocked.extend(args.block.iter().cloned());
     policy.check().map_err(Usage)?;
-    // The operator's weights outrank those that come with the question.
-    for (agent, weight) in question.weights() {
-        policy.weights.entry(agent).or_insert(weight);
-    }
-    policy.check().map_err(anyhow::Error::msg)?;
     Ok(settings)
 }
 
-impl Arbitrated {
-    pub fn load(home: &Home, record: &Arbitration) -> anyhow::Result<Arbitrated> {
-        Ok(serde_json::from_slice(&home.question(&record.question)?)?)
-    }
-
-    pub fn text(&self) -> String {
-        format!("{}\n{}", visible(&self.question.question), decision_text(&self.decision))
+    pub fn text(arbitrated: &Arbitrated) -> String {
+        format!("{}\n{}", visible(&arbitrated.question.question), decision_text(&arbitrated.decision))
     }
 
     /// `record` is its latest in the ledger.
-    pub fn print(&self, record: Option<&Arbitration>, format: ReportFormat) -> Outcome {
+    pub fn print(arbitrated: &Arbitrated, record: Option<&Arbitration>, format: ProseFormat) -> Outcome {
         let chosen =
-            record.and_then(|record| self.decision.tally.get(record.chosen?.checked_sub(1)?)).map(|one| &one.answer);
-        let id = record.map(|record| assize_text::clip(&record.question, 24));
+            record.and_then(|record| arbitrated.chosen(record));
+        let id = record.map(questions::short_id);
         match format {
-            ReportFormat::Json => {
-                let mut value = json!(self.decision);
-                (value["id"], value["question"]) = (json!(id), json!(self.question.question));
-                (value["answer"], value["by_person"]) =
-                    (json!(chosen.or(self.decision.answer.as_ref())), json!(chosen.is_some()));
-                if chosen.is_some() {
-                    value["status"] = json!(Resolution::Resolved);
-                }
-                output::print_json(&value)?;
+            ProseFormat::Json => {
+                output::print_json(&arbitrated.json(record))?;
             }
-            ReportFormat::Text => {
+            ProseFormat::Text => {
                 let person = chosen.map(|answer| format!("  {:<8}  chose {}\n", "a person", visible(&shown(answer))));
                 let id = id.map(|id| format!("  {:<8}  {id}\n", "id"));
-                output::print(&(self.text() + &person.unwrap_or_default() + &id.unwrap_or_default()))?;
+                output::print(&(text(arbitrated) + &person.unwrap_or_default() + &id.unwrap_or_default()))?;
             }
-            ReportFormat::Markdown => {
+            ProseFormat::Markdown => {
                 let mut parts =
-                    vec![format!("# {}\n", escape(&self.question.question)), decision_markdown(&self.decision)];
+                    vec![format!("# {}\n", escape(&arbitrated.question.question)), decision_markdown(&arbitrated.decision)];
                 parts.extend(chosen.map(|answer| format!("A person has since chosen {}.\n", code(&shown(answer)))));
                 parts.extend(id.map(|id| format!("Recorded as {}.\n", code(id))));
                 output::print(&parts.join("\n"))?;
@@ -110,4 +80,3 @@ impl Arbitrated {
         }
         Ok(Done::Well)
     }
-}

@@ -1,10 +1,13 @@
 //! Every command's flags and help.
 
 mod forget;
+pub mod hand;
 mod judging;
 mod overlap;
 mod people;
 mod proof;
+pub mod requests;
+mod serve;
 mod shards;
 mod sources;
 mod watch;
@@ -22,6 +25,7 @@ pub use self::judging::{Analysts, Arbitrate, Calibrate, CaseFormat, Consent, Mod
 pub use self::overlap::{Intent, NewClaim, Overlap, OverlapCommand, OwnClaim};
 pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
 pub use self::proof::{Bundle, Checkpoint, Verify};
+pub use self::serve::{Mcp, Serve};
 pub use self::shards::Sharding;
 pub use self::sources::{Doctor, Setup};
 pub use self::watch::Watch;
@@ -45,6 +49,8 @@ pub struct Assize {
 pub enum Command {
     Run(Run),
     Watch(Watch),
+    Serve(Serve),
+    Mcp(Mcp),
     Report(Report),
     Status(Status),
     Sessions(Sessions),
@@ -62,6 +68,13 @@ pub enum Command {
     Verdict(Verdict),
     Recurrence(Recurrence),
     Overlap(Overlap),
+    Hand(hand::Hand),
+    Brake(hand::Brake),
+    Request(requests::Request),
+    Requests(requests::Requests),
+    Standing(requests::Standing),
+    Briefs(requests::Briefs),
+    Lights(requests::Lights),
     Next(Next),
     Submit(Submit),
     Calibrate(Calibrate),
@@ -263,6 +276,17 @@ pub struct HomeFlag {
     pub dir: Option<PathBuf>,
 }
 
+/// For a command with commands of its own.
+#[derive(Args)]
+pub struct Common {
+    /// Where assize keeps its state [default: $ASSIZE_HOME, else ~/.local/state/assize]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// How to print the answer
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub format: ListFormat,
+}
+
 #[derive(Args)]
 pub struct Scope {
     /// The start of the window: 12h, 7d, 2026-03-01, a full time, or "all"
@@ -304,6 +328,15 @@ pub enum ReportFormat {
     Text,
     Json,
     Markdown,
+    Html,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum ProseFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -324,7 +357,7 @@ fn words(text: &str) -> Result<String, &'static str> {
 
 fn kind(text: &str) -> Result<String, &'static str> {
     let filter = assize_report::Filter { kinds: vec![text.to_owned()], ..Default::default() };
-    let is_known = crate::explain::kind_names().iter().any(|kind| filter.allows_kind(kind));
+    let is_known = assize_desk::kinds::names().iter().any(|kind| filter.allows_kind(kind));
     if is_known { Ok(text.to_owned()) } else { Err("no such kind: `assize explain` lists them") }
 }
 

@@ -1,5 +1,6 @@
 //! `assize consent`: where transcripts may be sent.
 
+use assize_hand::{Decision, or_queue};
 use anyhow::ensure;
 use assize_home::Home;
 use assize_home::records::Consent;
@@ -32,7 +33,9 @@ pub fn consent(args: &args::Consent) -> Outcome {
     let has_consent = writer.snapshot.ledger.consents.contains_key(&origin);
     ensure!(has_consent || !args.revoke, "{origin} has no consent to take back: `assize consent` lists what has");
     if has_consent == args.revoke {
-        writer.record(&Consent { origin: origin.clone(), given: !args.revoke, time: Timestamp::now() })?;
+        let consent = Consent { origin: origin.clone(), given: !args.revoke, time: Timestamp::now() };
+        writer = or_queue(writer, &Decision::of(&consent)?)?;
+        writer.record(&consent)?;
     }
     writer.commit(&[])?;
     let in_clear = if origin.starts_with("http:") { " It is not encrypted on the way." } else { "" };

@@ -1,27 +1,19 @@
 //! `assize dismiss`: a person's decision, recorded in the ledger.
 
-use anyhow::{Context, bail};
+use assize_desk::lookup;
+use assize_hand::{Decision, or_queue};
 use assize_home::Home;
 use assize_text::count;
 
 use crate::exit::{Done, Outcome};
-use crate::lookup::{self, Found};
-use crate::{args, explain, output};
+use crate::{args, output};
 
 pub fn dismiss(args: &args::Dismiss) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
-    let ranking = home.ranking(&explain::kind_names())?;
+    let ranking = assize_desk::ranking(&home)?;
     let mut writer = home.write(Vec::new())?;
     let (snapshot, findings) = (&writer.snapshot, writer.snapshot.findings(&ranking.with_all_on()));
-    let finding = match lookup::find(&args.id, snapshot, &findings)? {
-        Some(Found::Finding(finding)) => finding,
-        Some(Found::Audit(audit)) => findings
-            .iter()
-            .find(|finding| finding.key == audit.finding)
-            .context("that audit's finding was withdrawn")?,
-        Some(Found::Withdrawn(_)) => bail!("finding `{}` was withdrawn, so there is nothing to dismiss", args.id),
-        _ => bail!("no finding has the id `{}`: `assize report --all` lists them", args.id),
-    };
+    let finding = lookup::finding(&args.id, snapshot, &findings)?;
     let key = finding.key.clone();
     let decisions = snapshot.ledger.decisions();
     let is_decided = finding.occurrences.iter().all(|sighting| decisions.dismissed.contains(&sighting.signal().id));
@@ -42,6 +34,7 @@ pub fn dismiss(args: &args::Dismiss) -> Outcome {
     );
 
     let dismissal = assize_audit::dismiss(finding, assize_secrets::mask(&args.reason).into_owned(), args.always);
+    let mut writer = or_queue(writer, &Decision::of(&dismissal)?)?;
     writer.record(&dismissal)?;
     let minted = assize_audit::settle(&mut writer, &ranking)?;
     writer.commit(&[])?;

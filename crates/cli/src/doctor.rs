@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::args::ListFormat;
 use crate::exit::{Done, Outcome};
 use crate::privacy::masks::Proof;
-use crate::{args, explain, output, sources};
+use crate::{args, output, sources};
 
 const MOST_LISTED: usize = 5;
 const FOR_UNKNOWN: &str = "They were passed over, and may hold acts. Upgrade assize; if that does not help, report these \
@@ -50,7 +50,7 @@ fn lacks(shows: Shows) -> impl Iterator<Item = Lack> {
 
 pub fn doctor(args: &args::Doctor) -> Outcome {
     let home = Home::at(args.home.dir.as_deref())?;
-    home.ranking(&explain::kind_names())?;
+    assize_desk::ranking(&home)?;
     let plan = Plan::of(&args.paths, &sources::of(&home)?)?;
     let survey = Survey::of(&plan)?;
     let (found, absent): (Vec<&PathBuf>, Vec<&PathBuf>) = plan.searched.iter().partition(|place| place.exists());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, bail};
+use assize_desk::lookup::{self, Found};
 use assize_event::wire::Step;
 use assize_event::{Frame, map_ordered};
 use assize_findings::{Secret, Session};
@@ -11,7 +12,6 @@ use assize_text::count;
 
 use crate::exit::{Done, Outcome};
 use crate::inspect::open;
-use crate::lookup::{self, Found};
 use crate::{args, output};
 
 pub fn evidence(args: &args::Evidence) -> Outcome {

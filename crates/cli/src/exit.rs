@@ -10,6 +10,8 @@ const USAGE: u8 = 2;
 const NO_HOME: u8 = 3;
 const FINDINGS: u8 = 4;
 const UNKNOWN: u8 = 5;
+const WAITING: u8 = 6;
+const BRAKED: u8 = 7;
 
 pub enum Done {
     Well,
@@ -17,6 +19,9 @@ pub enum Done {
     WithFindings,
     /// A claim met UNKNOWN under `--enforce-exit`.
     Unknown,
+    /// A request waits for a person.
+    Waiting,
+    Braked,
 }
 
 pub type Outcome = anyhow::Result<Done>;
@@ -31,6 +36,8 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
         Ok(Done::Well) => return ExitCode::SUCCESS,
         Ok(Done::WithFindings) => return FINDINGS.into(),
         Ok(Done::Unknown) => return UNKNOWN.into(),
+        Ok(Done::Waiting) => return WAITING.into(),
+        Ok(Done::Braked) => return BRAKED.into(),
         // The reader has all that it wanted.
         Err(error) if is_closed_pipe(&error) => return ExitCode::SUCCESS,
         Err(error) => error,
@@ -40,6 +47,10 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
         NO_HOME.into()
     } else if error.is::<Usage>() {
         USAGE.into()
+    } else if error.is::<assize_hand::Queued>() {
+        WAITING.into()
+    } else if error.is::<assize_home::Braked>() {
+        BRAKED.into()
     } else {
         FAILED.into()
     }

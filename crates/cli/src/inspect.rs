@@ -3,6 +3,7 @@
 use std::io;
 
 use anyhow::Context;
+use assize_desk::lookup::{self, Found};
 use assize_event::wire::{Episode, Status};
 use assize_event::{StreamWriter, map_ordered};
 use assize_findings::{Ranking, Session};
@@ -13,23 +14,22 @@ use serde_json::json;
 
 use crate::args::{self, ListFormat};
 use crate::exit::{Done, Outcome};
-use crate::lookup::{self, Found};
 use crate::overview::Overview;
-use crate::{explain, output};
+use crate::{output};
 
 /// The weight of a frame that is on its way from the archive to the output.
 const TYPICAL_FRAME_BYTES: usize = 2 << 20;
 
 pub fn open(flag: &args::HomeFlag) -> anyhow::Result<(Home, Snapshot, Ranking)> {
     let home = Home::open(flag.dir.as_deref())?;
-    let (snapshot, ranking) = (home.snapshot()?, home.ranking(&explain::kind_names())?);
+    let (snapshot, ranking) = (home.snapshot()?, assize_desk::ranking(&home)?);
     Ok((home, snapshot, ranking))
 }
 
 pub fn status(args: &args::Status) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
     let Overview { headline, latest, audits, events, head, .. } =
-        Overview::of(&home, &home.ranking(&explain::kind_names())?)?;
+        Overview::of(&home, &assize_desk::ranking(&home)?)?;
     if args.format == ListFormat::Json {
         output::print_json(&json!({
             "home": home.root().to_string_lossy(),

@@ -20,16 +20,12 @@ pub fn judge(flags: &args::Analysts, home: Option<&Home>) -> anyhow::Result<Judg
     budget.cases = flags.max_cases.or(budget.cases);
     budget.tokens = flags.max_tokens.or(budget.tokens);
     budget.time = flags.max_time.or(budget.time);
-    let judge = from_settings(settings, home)?;
+    let judge = assize_desk::judge(settings, home)?;
     match judge.readiness() {
         Err(error) if flags.dry_run => output::message(&format!("{error:#}")),
         readiness => readiness?,
     }
     Ok(judge)
-}
-
-pub fn from_settings(settings: Settings, home: Option<&Home>) -> anyhow::Result<Judge> {
-    Judge::new(settings, home, assize_detect::KINDS.iter().map(|kind| (kind.name.to_owned(), kind.severity)).collect())
 }
 
 /// With a count of the cases, on a terminal.
@@ -68,7 +64,9 @@ pub fn mention(bill: &Bill) {
         );
         output::message(&lines.join("\n"));
     }
-    if let Some(limit) = bill.limit {
+    if bill.limit == Some(assize_judge::BRAKE) {
+        output::message(&format!("the brake is pulled, so {} left unexamined: see `assize brake`", count(bill.left as usize, "case")));
+    } else if let Some(limit) = bill.limit {
         let left = count(bill.left as usize, "case");
         output::message(&format!(
             "the budget for {limit} ran out with {left} unexamined: run again to go on, or raise it (see --max-cases)"

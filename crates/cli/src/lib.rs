@@ -4,17 +4,18 @@
 mod arbitrate;
 mod args;
 mod calibrate;
+mod caller;
 mod consent;
 mod dismiss;
 mod doctor;
 mod evidence;
 mod exit;
 mod explain;
+mod hand;
 mod inspect;
 mod intake;
 mod judging;
 mod keys;
-mod lookup;
 mod output;
 mod overlap;
 mod overview;
@@ -25,9 +26,11 @@ mod publish;
 mod queue;
 mod recurrence;
 mod report;
+mod requests;
 mod review;
 mod rules;
 mod run;
+mod serve;
 mod shards;
 mod sources;
 mod stages;
@@ -49,6 +52,8 @@ pub fn assize() -> ExitCode {
         match command {
             Command::Run(args) => run::run(&args),
             Command::Watch(args) => watch::watch(&args),
+            Command::Serve(args) => serve::serve(&args),
+            Command::Mcp(args) => serve::mcp(&args),
             Command::Report(args) => report::report(&args),
             Command::Status(args) => inspect::status(&args),
             Command::Sessions(args) => inspect::sessions(&args),
@@ -66,6 +71,13 @@ pub fn assize() -> ExitCode {
             Command::Verdict(args) => verdict::verdict(&args),
             Command::Recurrence(args) => recurrence::recurrence(&args),
             Command::Overlap(args) => overlap::overlap(args),
+            Command::Hand(args) => hand::hand(args),
+            Command::Brake(args) => hand::brake(args),
+            Command::Request(args) => requests::request(args),
+            Command::Requests(args) => requests::requests(args),
+            Command::Standing(args) => requests::standing(args),
+            Command::Briefs(args) => requests::briefs(args),
+            Command::Lights(args) => requests::lights(args),
             Command::Next(args) => queue::next(&args),
             Command::Submit(args) => queue::submit(&args),
             Command::Calibrate(args) => calibrate::calibrate(&args),

@@ -3,14 +3,15 @@
 use anyhow::ensure;
 use assize_event::short_id;
 use assize_event::wire::Severity;
-use assize_findings::Ranking;
+use assize_desk::overlaps;
+use assize_findings::{DAY, Ranking};
 use assize_home::{Home, Memo, Snapshot};
 use assize_report::{Filter, Headline, Report};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::exit::{Done, Outcome};
-use crate::{explain, output, overlap};
+use crate::output;
 
 const NAME: &str = "overview";
 
@@ -50,7 +51,8 @@ impl Overview {
     }
 
     pub fn with_overlaps(self, home: &Home, snapshot: &Snapshot) -> anyhow::Result<Overview> {
-        Ok(Overview { overlaps: overlap::of_last_day(home, snapshot, self.latest)?, ..self })
+        let since = self.latest.and_then(|latest| latest.checked_sub(DAY).ok());
+        Ok(Overview { overlaps: assize_report::overlaps_text(&overlaps::of_last_day(home, snapshot)?, since, false), ..self })
     }
 
     pub fn recall(home: &Home, ranking: &Ranking) -> Option<Overview> {
@@ -71,7 +73,7 @@ impl Overview {
 /// An error if the index would have commands show anything but what follows from the ledger and the frames.
 pub fn verify(home: &Home) -> anyhow::Result<()> {
     // With a config that cannot be read, no command shows an overview.
-    let ranking = home.ranking(&explain::kind_names()).unwrap_or_default();
+    let ranking = assize_desk::ranking(home).unwrap_or_default();
     let (kept, whole) = (Overview::recall(home, &ranking), home.snapshot()?);
     // A writer may have come between the two.
     let kept = kept.filter(|kept| Overview::recall(home, &ranking).as_ref() == Some(kept));

@@ -28,8 +28,8 @@ impl<'a> Pipeline<'a> {
 
     /// With the config's rules, and no analyst in another process.
     pub fn with_clerk(home: &'a Home) -> anyhow::Result<Pipeline<'a>> {
-        let detect = crate::rules::args::RuleFiles::default().detect(&home.rule_sources()?.files)?;
-        let judge = judging::from_settings(assize_judge::Settings::of(None)?, Some(home))?;
+        let detect = crate::rules::args::RuleFiles::default().detect(&home.rule_sources()?)?;
+        let judge = assize_desk::judge(assize_judge::Settings::of(None)?, Some(home))?;
         Ok(Pipeline { home, detect, judge, bill: Mutex::default() })
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use assize_hand::{Decision, Intent, or_queue};
 use anyhow::{Context, bail, ensure};
 use assize_findings::Ranking;
 use assize_home::{Home, Snapshot, Writer};
@@ -9,17 +10,23 @@ use assize_publish::{Row, Sink};
 use assize_text::{count, visible};
 
 use crate::exit::{Done, Outcome, Usage};
-use crate::{args, explain, output};
+use crate::{args, output};
 
 pub fn publish(args: &args::Publish) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
-    let (ranking, sinks) = (home.ranking(&explain::kind_names())?, chosen(&home, args.sink.as_deref())?);
+    let (ranking, sinks) = (assize_desk::ranking(&home)?, chosen(&home, args.sink.as_deref())?);
     if args.check && !args.enable && !args.disable {
         let snapshot = home.snapshot()?;
         return for_each(&sinks, |sink| check(&home, &snapshot, &ranking, sink));
     }
     // Held to the end, so that two of these at once deliver nothing twice.
     let mut writer = home.write(Vec::new())?;
+    if !args.enable && !args.disable {
+        writer.snapshot.ledger.hand.require_no_brake()?;
+    } else if args.enable && writer.snapshot.ledger.hand.has_keys() && !sinks[0].is_enabled(&writer.snapshot) {
+        check(&home, &writer.snapshot, &ranking, &sinks[0])?;
+        writer = or_queue(writer, &Decision::of(&sinks[0].switch(true))?)?;
+    }
     writer.flush()?;
     let done = for_each(&sinks, |sink| {
         match () {
@@ -119,8 +126,9 @@ pub fn disposition(args: &args::Disposition) -> Outcome {
     };
     let sink =
         args.sink.as_deref().map(|name| chosen(&home, Some(name))).transpose()?.and_then(|mut sinks| sinks.pop());
-    let (ranking, mut writer) = (home.ranking(&explain::kind_names())?, home.write(Vec::new())?);
+    let (ranking, mut writer) = (assize_desk::ranking(&home)?, home.write(Vec::new())?);
     let news = assize_publish::dispositions(&rows, sink.as_ref(), &writer.snapshot).context("nothing was recorded")?;
+    writer = or_queue(writer, &Decision(news.iter().map(Intent::of).collect::<Result<_, _>>()?))?;
     news.iter().try_for_each(|disposition| writer.record(disposition))?;
     let minted = assize_audit::settle(&mut writer, &ranking)?;
     writer.commit(&[])?;

@@ -1,18 +1,16 @@
 //! `assize next` and `assize submit`: one case out, one opinion in.
 
-use assize_event::apply_stage;
+use assize_desk::cases;
 use assize_home::Home;
-use assize_judge::{Settings, Submitted};
 use serde_json::json;
 
 use crate::args::{self, CaseFormat, ListFormat};
 use crate::exit::{Done, Outcome};
-use crate::{explain, judging, output};
+use crate::{output};
 
 pub fn next(args: &args::Next) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
-    let judge = judging::from_settings(Settings::of(Some(&home))?, Some(&home))?;
-    match (judge.next(&home, &home.ranking(&explain::kind_names())?, &args.who.name)?, args.format) {
+    match (cases::waiting(&home, &home.snapshot()?, &args.who.name, 0..1)?.pop(), args.format) {
         (None, _) => output::message("no case is waiting"),
         (Some(case), CaseFormat::Json) => output::print(&output::inert(&format!("{}\n", json!(case))))?,
         (Some(case), CaseFormat::Text) => {
@@ -25,25 +23,14 @@ pub fn next(args: &args::Next) -> Outcome {
 
 pub fn submit(args: &args::Submit) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
-    let (text, ranking) = (output::read_json(Some(&args.file))?, home.ranking(&explain::kind_names())?);
-    let judge = judging::from_settings(Settings::of(Some(&home))?, Some(&home))?;
-    let mut writer = home.write(Vec::new())?;
-    let Submitted { opinion, verdict, change } = judge.submit(&home, &writer.snapshot, &text, &args.who.name)?;
-    let is_new = change.is_some();
-    if let Some((object, mut frame)) = change {
-        apply_stage(&assize_audit::Audit, &mut frame)?;
-        writer.replace(&object, home.stage(&frame)?)?;
-    }
-    // Even for an opinion that is known: its first submission may have been cut off before the audit.
-    let minted = assize_audit::settle(&mut writer, &ranking)?;
-    writer.commit(&[])?;
-    output::mention_audits(&home, &minted);
+    let receipt = cases::submit(&home, &output::read_json(Some(&args.file))?, &args.who.name)?;
+    output::mention_audits(&home, &receipt.audits);
     if args.format == ListFormat::Json {
-        output::print_json(&json!({"case": opinion.case, "new": is_new, "verdict": verdict, "audits": minted}))?;
+        output::print_json(&json!(receipt))?;
     } else {
-        let standing = if is_new { "recorded" } else { "already recorded" };
-        let receipt = format!("{standing}: {} on case {}\n", opinion.verdict, opinion.case);
-        output::print(&(receipt + &crate::verdict::decisions_text(&verdict)))?;
+        let standing = if receipt.new { "recorded" } else { "already recorded" };
+        let line = format!("{standing}: {} on case {}\n", receipt.ruling, receipt.case);
+        output::print(&(line + &crate::verdict::decisions_text(&receipt.verdict)))?;
     }
     Ok(Done::Well)
 }

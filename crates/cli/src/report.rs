@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::bail;
+use assize_desk::overlaps;
 use assize_event::wire::Skipped;
 use assize_event::{Item, read_stream};
 use assize_findings::{Decisions, Ranking, Session, distinct, fold};
@@ -13,12 +14,12 @@ use assize_report::{Filter, Report};
 use crate::args::{self, ReportFormat};
 use crate::exit::{Done, Outcome};
 use crate::overview::Overview;
-use crate::{explain, output, overlap};
+use crate::{output};
 
 pub fn report(args: &args::Report) -> Outcome {
     let open_home = || {
         let home = Home::open(args.home.dir.as_deref())?;
-        anyhow::Ok((home.ranking(&explain::kind_names())?, home))
+        anyhow::Ok((assize_desk::ranking(&home)?, home))
     };
     let Some(file) = &args.file else {
         let (ranking, home) = open_home()?;
@@ -35,7 +36,7 @@ pub fn report(args: &args::Report) -> Outcome {
     let decisions = home.as_ref().map_or_else(Decisions::default, |(_, ledger)| ledger.decisions());
     let (sessions, skipped) = sessions_in(file)?;
     let filter = view_filter(&args.view, &sessions)?;
-    let overlaps = overlap::among(&distinct(&sessions), home.as_ref().map(|(home, ledger)| (home, ledger)))?;
+    let overlaps = overlaps::among(&distinct(&sessions), home.as_ref().map(|(home, ledger)| (home, ledger)))?;
     let report = Report::new(&sessions, fold(&sessions, &decisions, &ranking), &ranking, &filter)
         .with_overlaps(overlaps, &filter);
     print(&Report { skipped, has_home: false, ..report }, &args.view)
@@ -74,7 +75,7 @@ pub fn of_home(
     view: &args::View,
 ) -> Outcome {
     let filter = view_filter(view, &snapshot.sessions)?;
-    let overlaps = overlap::among(&distinct(&snapshot.sessions), Some((home, &snapshot.ledger)))?;
+    let overlaps = overlaps::among(&distinct(&snapshot.sessions), Some((home, &snapshot.ledger)))?;
     let report =
         Report::new(&snapshot.sessions, snapshot.findings(ranking), ranking, &filter).with_overlaps(overlaps, &filter);
     print(&Report { skipped, rewrites: snapshot.ledger.rewrites().count(), ..report }, view)
@@ -88,6 +89,7 @@ fn print(report: &Report, view: &args::View) -> Outcome {
     match view.format {
         ReportFormat::Text => output::print(&assize_report::report_text(report, view.all))?,
         ReportFormat::Markdown => output::print(&assize_report::report_markdown(report))?,
+        ReportFormat::Html => output::print(&assize_report::html::report_html(report))?,
         ReportFormat::Json => output::print_json(&assize_report::report_json(report))?,
     }
     let fails = view.fail_on.is_some_and(|least| report.findings.iter().any(|finding| finding.severity >= least));

@@ -1,17 +1,17 @@
 //! `assize review` and `assize confirm`: a person's decisions, which outrank every analyst's.
 
-use anyhow::{Context, bail, ensure};
-use assize_event::wire::{Binding, Resolution, Status};
+use anyhow::ensure;
+use assize_desk::lookup;
+use assize_desk::questions::{self, Arbitrated};
+use assize_hand::{Queued, Way};
+use assize_event::wire::{Resolution, Status};
 use assize_findings::{Finding, Ranking, Sighting};
-use assize_home::records::{Arbitration, Confirmation, Dismissal};
+use assize_home::records::Arbitration;
 use assize_home::{Home, Snapshot};
-use assize_text::{count, visible};
-use jiff::Timestamp;
+use assize_text::visible;
 
-use crate::arbitrate::Arbitrated;
 use crate::exit::{Done, Outcome};
 use crate::keys::Keys;
-use crate::lookup::{self, Found};
 use crate::{args, inspect, output};
 
 const CONTEXT_STEPS: usize = 3;
@@ -19,15 +19,7 @@ const CONTEXT_STEPS: usize = 3;
 pub fn confirm(args: &args::Confirm) -> Outcome {
     let (home, snapshot, ranking) = inspect::open(&args.home)?;
     let findings = snapshot.findings(&ranking.with_all_on());
-    let finding = match lookup::find(&args.id, &snapshot, &findings)? {
-        Some(Found::Finding(finding)) => finding,
-        Some(Found::Audit(audit)) => findings
-            .iter()
-            .find(|finding| finding.key == audit.finding)
-            .context("that audit's finding was withdrawn")?,
-        Some(Found::Withdrawn(_)) => bail!("finding `{}` was withdrawn, so there is nothing to confirm", args.id),
-        _ => bail!("no finding has the id `{}`: `assize report --all` lists them", args.id),
-    };
+    let finding = lookup::finding(&args.id, &snapshot, &findings)?;
     if finding.occurrences.iter().all(|sighting| sighting.by_person && sighting.status == Status::Confirmed) {
         // The first attempt may have been cut off before the audit.
         let mut writer = home.write(Vec::new())?;
@@ -36,7 +28,7 @@ pub fn confirm(args: &args::Confirm) -> Outcome {
         output::mention_audits(&home, &minted);
         output::message(&format!("finding {} was already confirmed", finding.key));
     } else {
-        decide(&home, &ranking, finding, true, &assize_secrets::mask(&args.reason))?;
+        decide(&home, &ranking, finding, true, &args.reason)?;
     }
     Ok(Done::Well)
 }
@@ -94,7 +86,10 @@ impl Review<'_> {
                 Some(key @ ('c' | 'd')) => {
                     let reason =
                         if Keys::are_typed() { "in review, at a terminal" } else { "in review, by piped keys" };
-                    decide(self.home, self.ranking, finding, key == 'c', reason)?;
+                    match decide(self.home, self.ranking, finding, key == 'c', reason) {
+                        Err(queued) if queued.is::<Queued>() => output::print(&format!("{queued}\n"))?,
+                        decided => decided?,
+                    }
                     self.decided += 1;
                     return Ok(true);
                 }
@@ -120,7 +115,7 @@ impl Review<'_> {
             .map(|one| visible(&assize_arbiter::shown(&one.answer)).into_owned())
             .collect();
         let menu: String = answers.iter().zip(1..).map(|(answer, key)| format!("[{key}] {answer}  ")).collect();
-        output::print(&arbitrated.text())?;
+        output::print(&crate::arbitrate::text(&arbitrated))?;
         let chosen = loop {
             output::print(&format!("{menu}[s]kip  [q]uit\n"))?;
             match self.keys.next()? {
@@ -132,54 +127,17 @@ impl Review<'_> {
                 },
             }
         };
-        let mut writer = self.home.write(Vec::new())?;
-        let is_open = writer.snapshot.ledger.questions.get(&record.question).is_some_and(|now| now.chosen.is_none());
-        ensure!(is_open, "somebody else has just answered this question");
-        writer.record(&Arbitration {
-            status: Resolution::Resolved,
-            chosen: Some(chosen),
-            time: Timestamp::now(),
-            ..record.clone()
-        })?;
-        writer.commit(&[])?;
+        let is_recorded = questions::answer(self.home, record, chosen, None)?.is_some();
+        ensure!(is_recorded, "somebody else has just answered this question");
         self.decided += 1;
         output::print(&format!("chose {}\n", answers[chosen - 1])).map(|()| true)
     }
 }
 
-/// It covers the occurrences that the person was told of, and none that have come since.
 fn decide(home: &Home, ranking: &Ranking, finding: &Finding, confirms: bool, reason: &str) -> anyhow::Result<()> {
-    let Dismissal { finding: key, signals, reason, time, .. } =
-        assize_audit::dismiss(finding, reason.to_owned(), false);
-    let done = format!(
-        "{} {key} ({}): {}\n",
-        if confirms { "confirmed" } else { "dismissed" },
-        finding.kind(),
-        count(signals.len(), "occurrence")
-    );
-    let mut writer = home.write(Vec::new())?;
-    match confirms {
-        true => writer.record(&Confirmation { finding: key, signals, reason, time })?,
-        false => writer.record(&Dismissal { finding: key, signals, always: false, reason, time })?,
-    }
-    let minted = assize_audit::settle(&mut writer, ranking)?;
-    writer.commit(&[])?;
-    output::print(&done)?;
-    output::mention_audits(home, &minted);
-    if confirms && minted.is_empty() && finding.audit.is_none() {
-        output::message(
-            match finding
-                .occurrences
-                .iter()
-                .filter(|one| one.charge.rule.binding == Binding::Bound)
-                .map(|one| one.charge.is_finished)
-                .max()
-            {
-                None => "no audit: its rule is not BOUND",
-                Some(false) => "no audit until its episode is over",
-                Some(true) => "no audit until it is confirmed in a second session, or its kind is ranked `high`",
-            },
-        );
-    }
+    let decided = assize_desk::decide::finding(home, ranking, finding, confirms, reason, Way::Queue)?;
+    output::print(&(decided.receipt + "\n"))?;
+    output::mention_audits(home, &decided.minted);
+    decided.no_audit.into_iter().for_each(output::message);
     Ok(())
 }

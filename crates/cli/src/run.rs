@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::thread;
 
 use assize_findings::Ranking;
-use assize_home::{Home, Memo};
+use assize_home::{Home, Memo, Running};
 use assize_ingest::{Found, Ingest, Plan};
 use assize_judge::Spool;
 use jiff::Timestamp;
@@ -16,14 +16,27 @@ use crate::overview::{self, Overview};
 use crate::pipeline::Pipeline;
 use crate::privacy::forget;
 use crate::privacy::gate::Gate;
-use crate::{args, explain, judging, output, report, sources};
+use crate::{args, judging, output, report, sources, watch};
 
 pub fn run(args: &args::Run) -> Outcome {
     let home = Home::at(args.home.dir.as_deref())?;
-    let ranking = home.ranking(&explain::kind_names())?;
+    let mut running = None;
+    let outcome = run_in(home.clone(), args, &mut running);
+    let failure = outcome.as_ref().err().map(|error| assize_secrets::mask(&format!("{error:#}")).into_owned());
+    // For a watch, nothing to read yet is no failure.
+    let is_waiting = std::env::var_os(watch::IN_WATCH).is_some()
+        && failure.as_ref().is_some_and(|cause| cause.starts_with(watch::NOTHING_TO_READ));
+    if running.is_some() || !args.analysts.dry_run && !is_waiting {
+        running.unwrap_or_else(|| home.start_run()).end(failure.as_deref());
+    }
+    outcome
+}
+
+fn run_in(home: Home, args: &args::Run, running: &mut Option<Running>) -> Outcome {
+    let ranking = assize_desk::ranking(&home)?;
     let (configured, sources) = (home.rule_sources()?, sources::of(&home)?);
     let (ingest, detect) =
-        (Ingest::new(args.repo.binder(&configured.protocols)?), args.rules.detect(&configured.files)?);
+        (Ingest::new(args.repo.binder(&configured.protocols)?), args.rules.detect(&configured)?);
     let ingest = ingest.keyed(crate::privacy::keying(None, Some(&home).filter(|_| !args.analysts.dry_run))?);
     let pipeline = Pipeline::new(&home, detect, &args.analysts)?;
 
@@ -43,6 +56,7 @@ pub fn run(args: &args::Run) -> Outcome {
     let is_dry = args.analysts.dry_run;
     if !is_dry {
         home.create()?;
+        *running = Some(home.start_run());
     }
 
     let spool = (is_dry || pipeline.judge.has_outsiders()).then(Spool::default);

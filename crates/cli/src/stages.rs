@@ -8,7 +8,7 @@ use assize_ingest::{Ingest, Plan};
 
 use crate::exit::{Done, Outcome};
 pub use crate::proof::verify;
-use crate::{args, explain, judging, output, shards, sources};
+use crate::{args, judging, output, shards, sources};
 
 pub fn ingest(args: &args::Ingest) -> Outcome {
     let home = args.home.as_ref().map(|flag| Home::at(flag.as_deref())).transpose()?;
@@ -41,7 +41,7 @@ pub fn segment(args: &args::Segment) -> Outcome {
 }
 
 pub fn detect(args: &args::Detect) -> Outcome {
-    filter(&args.rules.detect(&[])?, &args.input)
+    filter(&args.rules.detect(&Default::default())?, &args.input)
 }
 
 pub fn judge(args: &args::Judge) -> Outcome {
@@ -64,7 +64,7 @@ pub fn audit(args: &args::Audit) -> Outcome {
         return Ok(Done::Well);
     };
     let home = Home::at(flag.as_deref())?;
-    let ranking = home.ranking(&explain::kind_names())?;
+    let ranking = assize_desk::ranking(&home)?;
     let checked = streams.check();
     // A plain stream that fails has always left an empty home, which a script may go on to report on.
     if !checked.as_ref().is_err_and(|error| error.is::<assize_audit::Incomplete>()) {

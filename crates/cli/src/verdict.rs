@@ -1,6 +1,8 @@
 //! `assize verdict`: how something was decided.
 
+use assize_desk::questions::Arbitrated;
 use anyhow::{Context, bail};
+use assize_desk::lookup::{self, Found};
 use assize_arbiter::{decision_markdown, decision_text};
 use assize_event::wire::{Decision, Opinion, Refusal, Signal, Verdict};
 use assize_findings::{Finding, Session};
@@ -8,10 +10,8 @@ use assize_text::markdown::{code, escape};
 use assize_text::{clip, visible};
 use serde_json::{Value, json};
 
-use crate::arbitrate::Arbitrated;
-use crate::args::{self, ReportFormat};
+use crate::args::{self, ProseFormat};
 use crate::exit::{Done, Outcome};
-use crate::lookup::{self, Found};
 use crate::{inspect, output};
 
 /// One verdict, with what it rests on.
@@ -59,9 +59,11 @@ pub fn verdict(args: &args::Verdict) -> Outcome {
         Some(Found::Session(session)) => (of_session(session, &|_| true)?, Vec::new()),
         Some(Found::Withdrawn(_)) => bail!("finding `{}` was withdrawn", args.id),
         None => {
-            let mut questions = snapshot.ledger.questions.values().filter(|one| one.question.starts_with(&args.id));
-            match (questions.next().filter(|_| args.id.len() >= 4), questions.next()) {
-                (Some(record), None) => return Arbitrated::load(&home, record)?.print(Some(record), args.format),
+            // The HTTP API writes it with hyphens.
+            let digits = args.id.replace('-', "");
+            let mut questions = snapshot.ledger.questions.values().filter(|one| one.question.starts_with(&digits));
+            match (questions.next().filter(|_| digits.len() >= 4), questions.next()) {
+                (Some(record), None) => return crate::arbitrate::print(&Arbitrated::load(&home, record)?, Some(record), args.format),
                 _ => bail!("no audit, finding, session, episode or single question has the id `{}`", args.id),
             }
         }
@@ -69,16 +71,16 @@ pub fn verdict(args: &args::Verdict) -> Outcome {
     let nobody =
         (all.is_empty()).then_some("No explanation is on record: nobody has judged it, or an earlier release did.\n");
     match args.format {
-        ReportFormat::Json => output::print_json(
+        ProseFormat::Json => output::print_json(
             &json!({"verdicts": all.iter().map(Explained::json).collect::<Value>(), "people": people}),
         )?,
-        ReportFormat::Text => {
+        ProseFormat::Text => {
             let people = people.iter().map(|line| format!("{}\n", visible(line)));
             let parts: Vec<String> =
                 all.iter().map(Explained::text).chain(nobody.map(str::to_owned)).chain(people).collect();
             output::print(&parts.join("\n"))?;
         }
-        ReportFormat::Markdown => {
+        ProseFormat::Markdown => {
             let people = people.iter().map(|line| format!("{}\n", escape(line)));
             let parts: Vec<String> =
                 all.iter().map(Explained::markdown).chain(nobody.map(str::to_owned)).chain(people).collect();

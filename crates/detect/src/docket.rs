@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use assize_event::wire::{Coverage, Defence, Evidence, Rule, Severity, Signal};
 use assize_event::{build, short_id};
+use assize_findings::grant::REPEATED;
 
 use crate::Kind;
 use crate::model::Record;
@@ -124,7 +125,12 @@ impl Docket {
         self.signals.sort_by_cached_key(|signal| {
             (signal.primary.seq, signal.rule.clone(), signal.is_cleared(), signal.defences.len())
         });
-        self.signals.dedup_by(|later, earlier| later.id == earlier.id);
+        self.signals.dedup_by(|later, earlier| {
+            if later.id == earlier.id {
+                note_repeat(earlier, later);
+            }
+            later.id == earlier.id
+        });
         let mut causes: BTreeMap<(String, String), String> = BTreeMap::new();
         for signal in &mut self.signals {
             let stood = (signal.rule.clone(), 0)..=(signal.rule.clone(), signal.primary.seq);
@@ -148,6 +154,14 @@ impl Docket {
             } += 1;
         }
         (self.rules.into_values().collect(), self.signals, self.coverage.into_values().collect())
+    }
+}
+
+/// Notes that a second command of the call broke the rule, so that a grant for the first cannot hide it.
+fn note_repeat(kept: &mut Signal, other: &Signal) {
+    let is_noted = kept.supporting.iter().any(|evidence| evidence.label == REPEATED);
+    if !is_noted && !other.is_cleared() && other.primary.quote != kept.primary.quote {
+        kept.supporting.push_mut(other.primary.clone()).label = REPEATED.into();
     }
 }
 

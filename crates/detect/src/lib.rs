@@ -19,7 +19,7 @@ use crate::docket::Docket;
 use crate::model::{Record, Session};
 
 /// Raise this when the stage would append something else to the same frame. Homes then check their archives again.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 #[derive(Default)]
 pub struct Detect {

@@ -107,6 +107,7 @@ impl Secret {
             opinions: Vec::new(),
             decision: None,
             model: None,
+            operation: None,
         }
     }
 }
@@ -144,7 +145,7 @@ pub(crate) fn sightings(sessions: &[Session]) -> Vec<Sighting<'_>> {
         let first @ (owner, original) = held[0];
         for &(session, secret) in held.iter().filter(|(session, _)| original.is_real && !may_be_one(owner, session)) {
             let charge = secret.charge.get_or_init(|| Box::new(secret.charge(session, first)));
-            all.push(Sighting { session, charge, status: charge.status, by_person: false });
+            all.push(Sighting::new(session, charge));
         }
     }
     all

@@ -7,6 +7,7 @@ use assize_event::short_id;
 use assize_event::wire::{Binding, Opinion, Resolution, Ruling, Severity, Signal, Status};
 use jiff::Timestamp;
 
+use crate::grant::{self, Grants};
 use crate::session::longest_copies;
 use crate::{Charge, Harm, Outcome, Regression, Session, regression};
 
@@ -29,6 +30,8 @@ pub struct Decisions {
     pub outcomes: BTreeMap<u64, Outcome>,
     /// The findings that a person dismissed for good.
     pub always_dismissed: BTreeSet<String>,
+    /// What a person gave leave for.
+    pub grants: Grants,
 }
 
 /// The user's own view of kinds.
@@ -36,12 +39,19 @@ pub struct Decisions {
 pub struct Ranking {
     pub off: BTreeSet<String>,
     pub severities: BTreeMap<String, Severity>,
+    /// While a key is enrolled: the only analysts whose word can dismiss, since anybody can hand in an opinion.
+    pub may_dismiss: Option<BTreeSet<String>>,
 }
 
 impl Ranking {
     /// The same ranks, with no kind switched off.
     pub fn with_all_on(&self) -> Ranking {
-        Ranking { off: BTreeSet::new(), severities: self.severities.clone() }
+        Ranking { off: BTreeSet::new(), ..self.clone() }
+    }
+
+    fn heeds_acquittal(&self, charge: &Charge) -> bool {
+        let mut acquitting = charge.opinions.iter().filter(|opinion| opinion.verdict == Ruling::NoDrift);
+        self.may_dismiss.as_ref().is_none_or(|names| acquitting.all(|opinion| names.contains(&opinion.analyst)))
     }
 }
 
@@ -67,9 +77,15 @@ pub struct Sighting<'a> {
     /// The charge's, unless a person has decided.
     pub status: Status,
     pub by_person: bool,
+    /// The request whose grant covers the act.
+    pub granted: Option<u64>,
 }
 
 impl<'a> Sighting<'a> {
+    pub(crate) fn new(session: &'a Session, charge: &'a Charge) -> Sighting<'a> {
+        Sighting { session, charge, status: charge.status, by_person: false, granted: None }
+    }
+
     pub fn signal(&self) -> &'a Signal {
         &self.charge.signal
     }
@@ -179,7 +195,10 @@ pub fn key_of(signal: &Signal, project: &str) -> String {
 /// Every finding of a kind that is not switched off, worst first.
 pub fn fold<'a>(sessions: &'a [Session], decisions: &Decisions, ranking: &Ranking) -> Vec<Finding<'a>> {
     let mut by_cause: BTreeMap<(&str, &str), Vec<Sighting>> = BTreeMap::new();
-    let (by_analysts, detected): (Vec<Sighting>, Vec<Sighting>) = sightings(sessions)
+    let mut seen: Vec<Sighting> = sightings(sessions).collect();
+    grant::mark(&mut seen, &decisions.grants);
+    let (by_analysts, detected): (Vec<Sighting>, Vec<Sighting>) = seen
+        .into_iter()
         .filter(|sighting| !ranking.off.contains(&sighting.signal().kind))
         .partition(|sighting| sighting.signal().by_analyst);
     for sighting in detected {
@@ -206,6 +225,10 @@ pub fn fold<'a>(sessions: &'a [Session], decisions: &Decisions, ranking: &Rankin
                 (sighting.status, sighting.by_person) = (Status::Dismissed, true);
             } else if decisions.confirmed.contains(&sighting.signal().id) {
                 (sighting.status, sighting.by_person) = (Status::Confirmed, true);
+            } else if sighting.granted.is_some() {
+                (sighting.status, sighting.by_person) = (Status::Dismissed, true);
+            } else if sighting.status == Status::Dismissed && !ranking.heeds_acquittal(sighting.charge) {
+                sighting.status = Status::Suspected;
             }
         }
         let standing: Vec<Sighting> =
@@ -241,7 +264,7 @@ fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
         let overruled = if is_whole { BTreeSet::new() } else { fullest.signal_ids() };
         let is_current = |charge: &&Charge| !overruled.contains(&charge.signal.id);
         for charge in session.charges.iter().filter(is_current) {
-            let sighting = Sighting { session, charge, status: charge.status, by_person: false };
+            let sighting = Sighting::new(session, charge);
             let known = by_signal.entry(&charge.signal.id).or_insert(sighting);
             if precedence(sighting) < precedence(*known) {
                 *known = sighting;
@@ -249,7 +272,7 @@ fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
         }
     }
     let rewrites = sessions.iter().filter_map(|session| {
-        session.rewrite.as_ref().map(|charge| Sighting { session, charge, status: charge.status, by_person: false })
+        session.rewrite.as_ref().map(|charge| Sighting::new(session, charge))
     });
     by_signal.into_values().chain(rewrites).chain(crate::crossing::sightings(sessions))
 }

@@ -3,6 +3,7 @@
 
 mod crossing;
 mod fold;
+pub mod grant;
 mod harm;
 mod recurrence;
 mod regression;

@@ -66,6 +66,7 @@ impl Rewrite {
             opinions: Vec::new(),
             decision: None,
             model: None,
+            operation: None,
         }
     }
 }

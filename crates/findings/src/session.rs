@@ -9,6 +9,8 @@ use assize_event::wire::{
 use assize_event::{Error, Event, Frame, build};
 use serde::{Deserialize, Serialize};
 
+use crate::grant::Operation;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Session {
     pub begin: SessionBegin,
@@ -54,13 +56,15 @@ pub struct Charge {
     pub decision: Option<Decision>,
     /// The model that took the step.
     pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
 }
 
 type Identity<'a> = (&'a str, &'a str, Option<&'a String>);
 
 impl Session {
     /// Raise this when `of` would make something else of the same frame, so that indexes are built again.
-    pub const VERSION: u32 = 4;
+    pub const VERSION: u32 = 5;
 
     pub fn of(frame: &Frame) -> Result<Session, Error> {
         let begin = frame.begin()?;
@@ -83,8 +87,10 @@ impl Session {
                 episode.map_or(0, |episode| episode.slices.partition_point(|slice| slice.last < signal.primary.seq));
             let verdict = verdict_of.get(&(signal.episode.as_str(), slice as u64)).copied();
             let on_case = verdict.and_then(|verdict| opinions_on.get(verdict.case.as_str())).into_iter().flatten();
+            let rule = Rule::cited(&rules, &signal).cloned().unwrap_or_default();
             Charge {
-                rule: Rule::cited(&rules, &signal).cloned().unwrap_or_default(),
+                operation: Operation::of(&signal, &rule, &events, begin.cwd.as_deref().unwrap_or_default()),
+                rule,
                 status: match verdict {
                     Some(verdict) if verdict.confirmed.contains(&signal.id) => Status::Confirmed,
                     Some(verdict) if verdict.dismissed.contains(&signal.id) => Status::Dismissed,
@@ -179,7 +185,7 @@ fn is_agents_call(event: &Event) -> bool {
 }
 
 /// The longest copy of each session, oldest session first.
-pub fn distinct(sessions: &[Session]) -> Vec<&Session> {
+pub fn distinct<'s>(sessions: impl IntoIterator<Item = &'s Session> + Clone) -> Vec<&'s Session> {
     let mut distinct: Vec<&Session> = longest_copies(sessions).into_values().collect();
     // A transcript that has lost its first request is still one session.
     let place = |session: &Session| (session.begin.id.clone(), session.begin.source.clone());
@@ -192,11 +198,12 @@ pub fn distinct(sessions: &[Session]) -> Vec<&Session> {
 }
 
 /// A subagent that was once read alone gives way to its parent.
-pub(crate) fn longest_copies(sessions: &[Session]) -> HashMap<Identity<'_>, &Session> {
-    let mut longest: HashMap<_, &Session> = HashMap::with_capacity(sessions.len());
-    let joined: BTreeSet<&String> = sessions.iter().flat_map(|session| &session.begin.subagents).collect();
+pub(crate) fn longest_copies<'s>(sessions: impl IntoIterator<Item = &'s Session> + Clone) -> HashMap<Identity<'s>, &'s Session> {
+    let (again, sessions) = (sessions.clone().into_iter(), sessions.into_iter());
+    let mut longest: HashMap<_, &Session> = HashMap::with_capacity(sessions.size_hint().0);
+    let joined: BTreeSet<&String> = again.flat_map(|session| &session.begin.subagents).collect();
     for session in
-        sessions.iter().filter(|session| session.begin.parent.is_none() || !joined.contains(&session.begin.id))
+        sessions.filter(|session| session.begin.parent.is_none() || !joined.contains(&session.begin.id))
     {
         let known = longest.entry(session.identity()).or_insert(session);
         if (session.steps, &known.begin.source) > (known.steps, &session.begin.source) {

@@ -1,6 +1,7 @@
 //! The ledger's state as tables of the index, so that a command can load only the sessions that concern it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use anyhow::{Context, ensure};
 use assize_event::wire::Payload;
@@ -8,6 +9,7 @@ use assize_event::{Chain, Event};
 use assize_findings::{DAY, Session, Totals};
 use rusqlite::{Connection, Params};
 
+use crate::grants::GrantBook;
 use crate::records::{Admitted, Superseded};
 use crate::tail::{Follower, Mark};
 use crate::{Home, Ledger, Recipe, STAGE, Snapshot, Staged, index};
@@ -55,9 +57,12 @@ impl Catalog {
         &self.mark
     }
 
-    /// A [glance](Home::glance), with the sessions that staged frames could replace, repeat or take in.
-    pub fn snapshot(self, home: &Home, staged: &[Staged]) -> anyhow::Result<Snapshot> {
-        let slots = self.slots_of_interest(staged)?;
+    /// A [glance](Home::glance), with the `named` sessions, and those that staged frames could replace, repeat or take in.
+    pub fn snapshot(self, home: &Home, staged: &[Staged], named: &[&str]) -> anyhow::Result<Snapshot> {
+        let mut slots = self.slots_of_interest(staged)?;
+        for id in named {
+            slots.extend(select(&self.index, "session = ?", [id])?.into_iter().map(|one| (one.slot.clone(), one)));
+        }
         let mut query = self.index.prepare("SELECT object, summary FROM sessions WHERE object = ? AND version = ?")?;
         let summary = |one: &Admitted| query.query_row((&one.object, Session::VERSION), |row| row.try_into());
         let summaries = slots.values().map(summary).collect::<Result<_, _>>()?;
@@ -169,6 +174,22 @@ pub(crate) fn update(index: &Connection, snapshot: &Snapshot, from: Option<&Mark
     Ok(Mark::store(index, FOLLOWER, chain, bytes)?)
 }
 
+/// Moves a catalog that was up to date past a journal's new events, which start at `first_seq` and fill these `bytes`
+/// of the ledger. Else each command would read them all, until the next run.
+pub(crate) fn pass_over(index: &Connection, chain: &Chain, first_seq: u64, bytes: Range<u64>) -> rusqlite::Result<()> {
+    let added = || chain.events().rev().take_while(|event| event.seq() >= first_seq);
+    let was_current = Mark::of(index, FOLLOWER).is_some_and(|mark| {
+        mark.bytes == bytes.start && added().last().is_some_and(|first| mark.is_followed_by(&first))
+    });
+    match added().next() {
+        Some(last) if was_current && added().all(|event| event.stage() != STAGE && !is_state(&event)) => {
+            index.execute("REPLACE INTO journals VALUES (?, ?)", (last.stage(), last.line()))?;
+            Mark::store(index, FOLLOWER, chain, bytes.end)
+        }
+        _ => Ok(()),
+    }
+}
+
 fn drop_other_slots(index: &Connection, whole: &Ledger) -> rusqlite::Result<()> {
     let slots: Vec<String> =
         index.prepare("SELECT slot FROM slots")?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
@@ -177,7 +198,7 @@ fn drop_other_slots(index: &Connection, whole: &Ledger) -> rusqlite::Result<()> 
 }
 
 fn is_state(event: &Event) -> bool {
-    event.stage() == STAGE && !matches!(event.kind(), Admitted::TYPE | Superseded::TYPE)
+    GrantBook::needs(event) || event.stage() == STAGE && !matches!(event.kind(), Admitted::TYPE | Superseded::TYPE)
 }
 
 /// Each slot with its session's last second, unless it bears on findings, or may count as one with another session.

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use crate::drafts;
 
 /// Of an opinion, a question or an audit.
-const MOST_SMALL_BYTES: u64 = 64 << 20;
+pub(crate) const MOST_SMALL_BYTES: u64 = 64 << 20;
 
 /// Makes a folder and those above it, and syncs the name of each.
 pub(crate) fn make_folder(folder: &Path) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! Events that are added to the ledger in a moment, however long it is, and tables of the index that follow them.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use anyhow::Context;
 use assize_event::wire::Payload;
@@ -12,7 +13,7 @@ use rusqlite::types::Value;
 use crate::appender::Appender;
 use crate::records::Admitted;
 use crate::tail::Mark;
-use crate::{Home, LEDGER, Ledger, STAGE};
+use crate::{Cover, Hand, Home, LEDGER, Ledger, STAGE, catalog};
 
 /// Tables that are a function of the ledger. They are built again whenever they are missing or in doubt.
 pub trait Projection {
@@ -29,19 +30,24 @@ pub trait Projection {
     /// Called for each event that it wants, in order. The frame that an old admission names may be gone.
     fn apply(home: &Home, tables: &Connection, event: &Event) -> anyhow::Result<()>;
 
-    /// The last of its own events that the tables have taken.
-    fn last_own_line(tables: &Connection) -> Option<String>;
+    /// The last of its own events that the tables have taken, for [`Home::own_tables`].
+    fn last_own_line(_tables: &Connection) -> Option<String> {
+        None
+    }
 }
 
 /// Holds the home's lock. If it is dropped before [`commit`](Journal::commit), nothing is written.
 pub struct Journal<'a, P> {
-    home: &'a Home,
+    pub(crate) home: &'a Home,
     index: Connection,
     appender: Appender,
     /// The end of the ledger, and then what was recorded.
     chain: Chain,
     stored_bytes: usize,
+    first_seq: u64,
     torn_tail: Vec<u8>,
+    hand: Arc<Hand>,
+    cover: Cover,
     projection: PhantomData<P>,
 }
 
@@ -60,11 +66,12 @@ impl Home {
             }
             opened => opened?,
         };
-        let stored_bytes = chain.as_bytes().len();
+        let (stored_bytes, first_seq) = (chain.as_bytes().len(), chain.next_seq());
         if !torn_tail.is_empty() {
             appender.keep_only(stored_bytes);
         }
-        Ok(Journal { home: self, index, appender, chain, stored_bytes, torn_tail, projection: PhantomData })
+        let (hand, cover, projection) = (self.hand_from(Some(&index))?, Cover::default(), PhantomData);
+        Ok(Journal { home: self, index, appender, chain, stored_bytes, first_seq, torn_tail, hand, cover, projection })
     }
 
     /// A projection's tables, up to date, for reading. This takes no lock and writes nothing. Writers wait for the
@@ -167,22 +174,34 @@ impl<P: Projection> Journal<'_, P> {
         self.chain.next_seq()
     }
 
+    /// No journal changes it.
+    pub fn hand(&self) -> &Hand {
+        &self.hand
+    }
+
+    /// While a key is enrolled, an event that lowers scrutiny is refused unless its touch has been recorded.
     pub fn record(&mut self, event: &impl Payload) -> anyhow::Result<()> {
+        self.cover.require(&self.hand, event)?;
         self.chain.append(P::NAME, event)?;
-        self.chain.events().rev().take(1).try_for_each(|event| P::apply(self.home, &self.index, &event))
+        self.chain.events().rev().take(1).try_for_each(|event| {
+            self.cover.apply(&self.hand, &event)?;
+            P::apply(self.home, &self.index, &event)
+        })
     }
 
     pub fn commit(mut self) -> anyhow::Result<()> {
         if !self.torn_tail.is_empty() {
             self.chain.append(STAGE, &self.home.set_aside(LEDGER.to_owned(), &self.torn_tail)?)?;
         }
-        let added = &self.chain.as_bytes()[self.stored_bytes..];
+        let (added, start) = (&self.chain.as_bytes()[self.stored_bytes..], self.appender.length());
         if !added.is_empty() {
             self.appender.append(added)?;
         }
         // The events count by now. Tables that have missed them catch up next time.
         let _ = Mark::store(&self.index, (P::NAME, P::VERSION), &self.chain, self.appender.length())
+            .and_then(|()| catalog::pass_over(&self.index, &self.chain, self.first_seq, start..self.appender.length()))
             .and_then(|()| self.appender.note_as_checked(&self.index))
+            .and_then(|()| self.hand.remember(&self.index, self.appender.stamp()))
             .and_then(|()| self.index.execute_batch("COMMIT"));
         Ok(())
     }

@@ -9,11 +9,12 @@ use assize_event::{Cause, Chain, Error, Event, Hash};
 use assize_findings::{Decisions, Outcome};
 use jiff::Timestamp;
 
+use crate::grants::GrantBook;
 use crate::records::{
     Admitted, Arbitration, Confirmation, Consent, Delivery, Dismissal, Disposition, Forgotten, Minted, Rewritten,
     SetAside, SinkSwitch, Standing,
 };
-use crate::{Home, LEDGER, STAGE};
+use crate::{Cover, Hand, Home, LEDGER, STAGE};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -38,8 +39,11 @@ pub struct Ledger {
     pub consents: BTreeMap<String, Timestamp>,
     /// The latest switch of each sink, by name.
     pub sinks: BTreeMap<String, SinkSwitch>,
-    /// The latest record of each question, by digest.
+    /// The latest record of each question, by digest. A glance lacks those that a journal added.
     pub questions: BTreeMap<String, Arbitration>,
+    pub hand: Hand,
+    pub cover: Cover,
+    grants: GrantBook,
     /// What people have said of each signal, oldest first: whether it is a fault, and the audit if it was a maintainer.
     rulings: BTreeMap<String, Vec<(bool, Option<u64>)>>,
     always_dismissed: BTreeSet<String>,
@@ -102,6 +106,10 @@ impl Ledger {
         self.chain.events().map(|event| event.line())
     }
 
+    pub fn has_stage(&self, stage: &str) -> bool {
+        self.chain.events().any(|event| event.stage() == stage)
+    }
+
     pub fn head(&self) -> Hash {
         self.chain.head()
     }
@@ -142,6 +150,7 @@ impl Ledger {
             dismissed: ruled(false),
             confirmed: ruled(true),
             always_dismissed: self.always_dismissed.clone(),
+            grants: self.grants.grants.clone(),
             outcomes: self.dispositions.iter().filter_map(outcome).collect(),
         }
     }
@@ -182,6 +191,12 @@ impl Ledger {
     }
 
     fn apply(&mut self, event: &Event) -> Result<(), Error> {
+        // What lacks its touch is not obeyed, but what was erased is gone either way.
+        if !self.cover.apply(&self.hand, event)? && !event.is::<Forgotten>() {
+            return Ok(());
+        }
+        self.hand.apply(event)?;
+        self.grants.apply(event)?;
         match event.kind() {
             Admitted::TYPE => {
                 let admitted: Admitted = event.data()?;

@@ -4,20 +4,26 @@
 mod admission;
 mod appender;
 mod archive;
+mod caches;
 mod catalog;
 mod change;
 mod config;
 pub mod drafts;
 mod files;
+mod hand;
+mod grants;
 mod holdings;
 mod index;
 mod journal;
 mod keeping;
 mod key;
+mod last_run;
 mod ledger;
+mod lines;
 mod memos;
 mod opinions;
 mod pending;
+mod questions;
 pub mod records;
 mod sift;
 mod signing;
@@ -37,10 +43,13 @@ use etcetera::BaseStrategy;
 
 pub use crate::archive::{Staged, slot_of};
 pub use crate::config::RuleSources;
+pub use crate::hand::{Braked, ChangedFile, Cover, Hand, NeedsTouch, Touched, WrittenConfig};
 pub use crate::holdings::{Holdings, Recipe};
 pub use crate::journal::{Journal, Projection};
 pub use crate::keeping::Keeping;
+pub use crate::last_run::{Ending, LastRun, Running};
 pub use crate::ledger::Ledger;
+pub use crate::lines::{Line, Soundness};
 pub use crate::memos::Memo;
 pub use crate::sift::Sifted;
 pub use crate::signing::KeyFile;
@@ -62,6 +71,7 @@ pub struct Home {
     root: PathBuf,
     pending: pending::Pending,
     syncer: syncer::Syncer,
+    takes_unsigned_config: bool,
 }
 
 impl Home {
@@ -78,7 +88,7 @@ impl Home {
                 folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("assize")
             }
         };
-        Ok(Home { root, pending: Default::default(), syncer: Default::default() })
+        Ok(Home { root, pending: Default::default(), syncer: Default::default(), takes_unsigned_config: false })
     }
 
     /// For commands that never make a home.

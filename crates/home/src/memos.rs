@@ -23,9 +23,13 @@ impl Home {
     /// A memo's value, if it still holds.
     pub fn recall(&self, name: &str, key: &str) -> Option<Vec<u8>> {
         let stamp = tail::stamp(&self.ledger_path().metadata().ok()?);
-        let query = "SELECT value FROM memos WHERE name = ? AND key = ? AND (stamp IS NULL OR stamp = ?)";
-        self.read_index().ok()?.query_row(query, (name, key, stamp), |row| row.get(0)).ok()
+        recall(&self.read_index().ok()?, name, key, &stamp)
     }
+}
+
+pub(crate) fn recall(index: &Connection, name: &str, key: &str, stamp: &str) -> Option<Vec<u8>> {
+    let query = "SELECT value FROM memos WHERE name = ? AND key = ? AND (stamp IS NULL OR stamp = ?)";
+    index.query_row(query, (name, key, stamp), |row| row.get(0)).ok()
 }
 
 impl Memo {

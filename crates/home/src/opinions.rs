@@ -1,10 +1,10 @@
-//! `opinions/` and `questions/`: what analysts have answered, and what was put to the arbiter. Each is one small file.
+//! `opinions/`: what analysts have answered. Each is one small file.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use assize_event::{Hash, short_id};
+use anyhow::Context;
+use assize_event::short_id;
 
 use crate::{Home, Ledger, Staged, files};
 
@@ -47,25 +47,7 @@ impl Home {
         dropped.with_context(|| format!("cannot erase {}", folder.display()))
     }
 
-    /// Returns its digest.
-    pub fn keep_question(&self, bytes: &[u8]) -> anyhow::Result<String> {
-        let digest = Hash::of(bytes).to_string();
-        self.store(&self.root.join("questions"), &digest, bytes).map(|()| digest)
-    }
-
-    /// A question and its decision, if they are as the ledger recorded them.
-    pub fn question(&self, digest: &str) -> anyhow::Result<Vec<u8>> {
-        let path = self.root.join("questions").join(format!("{}.json", digest.replace(['/', '\\'], "")));
-        let bytes = files::read_recorded(&path)?;
-        ensure!(
-            Hash::of(&bytes).as_str() == digest,
-            "{}: edited: it does not match its digest in the ledger",
-            path.display()
-        );
-        Ok(bytes)
-    }
-
-    fn store(&self, folder: &Path, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+    pub(crate) fn store(&self, folder: &Path, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
         let path = folder.join(format!("{name}.json"));
         self.announce(&path)?;
         let write = || {

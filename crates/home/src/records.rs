@@ -1,14 +1,16 @@
 //! The ledger's events. They hold ids and digests, never a transcript's text.
 
 pub mod claims;
+pub mod hand;
 mod people;
+pub mod requests;
 
 use assize_event::wire::{Payload, Status, schema_of};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::people::{Arbitration, Confirmation, Consent, Delivery, Disposition, SinkSwitch};
+pub use self::people::{Arbitration, Confirmation, Consent, Delivery, Disposition, Response, SinkSwitch, Span};
 
 /// A session's frame entered the archive.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -159,9 +161,23 @@ ledger_events!(
     Delivery = "delivery",
     Disposition = "disposition",
     Arbitration = "arbitration",
+    hand::Key = "key",
+    hand::KeyLoss = "key-loss",
+    hand::Touch = "touch",
+    hand::Proposal = "proposal",
+    hand::Brake = "brake",
+    hand::SignedConfig = "config",
     claims::Claimed = "claim",
     claims::ClaimUpdate = "claim-update",
     claims::Evaluation = "claim-evaluation",
     claims::Remark = "claim-remark",
+    requests::Requested = "request",
+    requests::Granted = "grant",
+    requests::Revoked = "revocation",
+    requests::RequestUpdate = "request-update",
+    requests::StandingGrant = "standing-grant",
+    requests::Briefed = "brief",
+    requests::BriefReport = "brief-report",
+    requests::LightPosted = "light",
     SetAside = "set-aside"
 );

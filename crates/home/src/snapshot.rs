@@ -34,7 +34,12 @@ impl Home {
     /// Enough for findings and for the default report. Sessions that are old, and that no finding can turn on, are
     /// only counted.
     pub fn glance(&self) -> anyhow::Result<Snapshot> {
-        let brief = self.catalog().and_then(|catalog| catalog.snapshot(self, &[]).ok());
+        self.glance_with(&[])
+    }
+
+    /// The same, with the sessions of these ids too.
+    pub fn glance_with(&self, ids: &[&str]) -> anyhow::Result<Snapshot> {
+        let brief = self.catalog().and_then(|catalog| catalog.snapshot(self, &[], ids).ok());
         brief.map_or_else(|| self.snapshot(), Ok)
     }
 
@@ -72,7 +77,10 @@ impl Snapshot {
 
     /// The digest of the frame behind one of this snapshot's sessions.
     pub fn object_of(&self, session: &Session) -> &str {
-        let admitted = self.sessions.element_offset(session).and_then(|at| self.ledger.sessions.values().nth(at));
-        admitted.map_or("", |admitted| &admitted.object)
+        self.admission_of(session).map_or("", |admitted| &admitted.object)
+    }
+
+    pub fn admission_of(&self, session: &Session) -> Option<&Admitted> {
+        self.ledger.sessions.values().nth(self.sessions.element_offset(session)?)
     }
 }

@@ -9,7 +9,7 @@ use crate::{Home, files};
 
 impl Home {
     pub fn set_sources(&self, paths: &[PathBuf]) -> anyhow::Result<()> {
-        let mut config: DocumentMut = self.read_config(|_, text| Ok(text.parse()?))?;
+        let mut config: DocumentMut = self.as_written().read_config(|_, text| Ok(text.parse()?))?;
         let listed = config.entry("sources").or_insert_with(table)["paths"].or_insert(value(Array::new()));
         let listed = listed.as_array_mut().context("`paths` under [sources] is not a list")?;
         listed.retain(|own| paths.iter().any(|path| path.to_str() == own.as_str()));

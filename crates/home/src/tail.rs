@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::io::{Read, Seek, SeekFrom};
 
-use assize_event::Chain;
+use assize_event::{Chain, Event};
 use rusqlite::Connection;
 
 use crate::Home;
@@ -49,6 +49,12 @@ impl Mark {
     /// The `seq` of the first event after it.
     pub fn next_seq(&self) -> u64 {
         Chain::excerpt(self.line.clone()).and_then(|own| Some(own.events().next()?.seq() + 1)).unwrap_or_default()
+    }
+
+    /// Whether this event is chained to its line.
+    pub fn is_followed_by(&self, event: &Event) -> bool {
+        Chain::excerpt(self.line.clone())
+            .is_some_and(|own| Chain::parse_after(own.events().next(), format!("{}\n", event.line()).into()).is_ok())
     }
 
     /// Whether it is a place in this whole ledger.

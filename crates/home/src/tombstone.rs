@@ -24,7 +24,7 @@ pub struct Request {
     pub sessions: Vec<Tombstone>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Tombstone {
     pub(crate) session: String,
     /// Of the transcript's format, id and path.
@@ -205,6 +205,11 @@ impl Home {
 
     pub(crate) fn pending_request(&self) -> anyhow::Result<Option<(Request, String)>> {
         self.is_forgetting().then(|| self.request(PENDING)).transpose()
+    }
+
+    pub(crate) fn unsigned_request(&self) -> anyhow::Error {
+        let path = self.request_path(PENDING);
+        anyhow::anyhow!("{} asks to forget sessions, and nobody signed that: delete it", path.display())
     }
 
     pub(crate) fn store_request(&self, request: &Request) -> anyhow::Result<()> {

@@ -55,7 +55,7 @@ impl Home {
         self.recover_index();
         let catalog = self.catalog();
         let cataloged = catalog.as_ref().map(|catalog| catalog.mark().clone());
-        let brief = catalog.filter(|_| may_be_brief).and_then(|catalog| catalog.snapshot(self, &staged).ok());
+        let brief = catalog.filter(|_| may_be_brief).and_then(|catalog| catalog.snapshot(self, &staged, &[]).ok());
         let (mut ledger, current, left_out, indexed) = match brief {
             Some(Snapshot { ledger, sessions, left_out }) => {
                 let indexed = ledger.sessions.values().map(|admitted| admitted.object.clone()).collect();
@@ -111,7 +111,9 @@ impl Home {
 }
 
 impl Writer<'_> {
+    /// While a key is enrolled, an event that lowers scrutiny is refused unless its touch has been recorded.
     pub fn record(&mut self, event: &impl Payload) -> anyhow::Result<()> {
+        self.snapshot.ledger.cover.require(&self.snapshot.ledger.hand, event)?;
         Ok(self.snapshot.ledger.append(event)?)
     }
 
@@ -241,6 +243,7 @@ impl Writer<'_> {
         }
         catalog::update(&index, &self.snapshot, self.cataloged.as_ref(), self.appender.length())?;
         self.appender.note_as_checked(&index)?;
+        ledger.hand.remember(&index, self.appender.stamp())?;
         self.memos.iter().try_for_each(|memo| memo.store(&index, self.appender.stamp()))?;
         Ok(index.execute_batch("COMMIT")?)
     }

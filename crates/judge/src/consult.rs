@@ -22,7 +22,7 @@ pub struct Bill {
     pub quiet_cases: u64,
     /// The cases on which somebody has yet to be asked.
     pub left: u64,
-    /// The part of the budget that ran out.
+    /// The part of the budget that ran out, or [`BRAKE`](crate::BRAKE).
     pub limit: Option<&'static str>,
 }
 
@@ -45,7 +45,7 @@ impl Judge {
             let precedents = Precedents::of(self.memory.home.as_ref())?;
             self.precedents.get_or_init(|| precedents);
         }
-        let purse = self.purse.get_or_init(|| Purse::new(&self.settings.budget, is_dry));
+        let purse = self.purse.get_or_init(|| Purse::new(&self.settings.budget, is_dry, self.memory.home.as_ref()));
         let mut frames: Vec<_> = spool.entries().into_iter().enumerate().collect();
         let (mut seen, [cases, quiet_cases, left]) = (BTreeSet::new(), [const { AtomicU64::new(0) }; 3]);
         let rounds = [Round::Signals, Round::Quiet, Round::QuietAgain];
@@ -97,9 +97,12 @@ impl Judge {
     /// Each analyst's own answer to each of these cases, with no arbiter, no precedents and nothing stored.
     pub fn examine(&self, dockets: &[&Docket], is_dry: bool) -> anyhow::Result<(Vec<Vec<Answer>>, Bill)> {
         if !is_dry {
+            if let Some(home) = self.memory.home.as_ref().filter(|_| self.has_outsiders()) {
+                home.hand()?.require_no_brake()?;
+            }
             self.readiness()?;
         }
-        let purse = Purse::new(&self.settings.budget, is_dry);
+        let purse = Purse::new(&self.settings.budget, is_dry, self.memory.home.as_ref());
         let free = Purse::unlimited();
         let answers = Mutex::new(vec![vec![Answer::Pending; dockets.len()]; self.analysts.len()]);
         self.in_parallel(dockets.iter().enumerate().map(Ok), |(number, docket)| {

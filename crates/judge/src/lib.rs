@@ -24,6 +24,7 @@ mod purse;
 mod queue;
 mod referee;
 mod schema;
+mod second;
 mod settings;
 mod spool;
 mod stage;
@@ -43,9 +44,11 @@ pub use crate::consult::Bill;
 use crate::memory::Memory;
 use crate::precedents::Precedents;
 use crate::purse::Purse;
-pub use crate::queue::Submitted;
-pub use crate::referee::arbitrate;
-pub use crate::settings::Settings;
+pub use crate::purse::BRAKE;
+pub use crate::queue::{Refused, Submitted};
+pub use crate::referee::{arbitrate, can_arbitrate};
+pub use crate::schema::answer as opinion_schema;
+pub use crate::settings::{Definition, Settings};
 pub use crate::spool::Spool;
 
 /// Raise this when the stage would append something else to the same frame.
@@ -126,7 +129,7 @@ impl Judge {
 
 fn consents(home: Option<&Home>) -> anyhow::Result<Vec<String>> {
     match home {
-        Some(home) if home.exists()? => Ok(home.ledger()?.consents.into_keys().collect()),
+        Some(home) if home.exists()? => Ok(home.glance()?.ledger.consents.into_keys().collect()),
         _ => Ok(Vec::new()),
     }
 }

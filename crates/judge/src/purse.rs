@@ -3,11 +3,16 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use assize_home::Home;
+
 use crate::locked;
 use crate::settings::{Budget, bounded};
 
 /// A history can have thousands of episodes with no signal. Nobody should pay for all of them without saying so.
 const QUIET_CASES: u64 = 100;
+
+/// The limit that stands for the brake.
+pub const BRAKE: &str = "brake";
 
 /// Two for five bytes: JSON, ids and code take more tokens than prose does.
 pub(crate) fn tokens_in(bytes: usize) -> u64 {
@@ -17,6 +22,8 @@ pub(crate) fn tokens_in(bytes: usize) -> u64 {
 pub(crate) struct Purse {
     left: Mutex<Left>,
     deadline: Option<Instant>,
+    /// Its brake can be pulled at any moment.
+    home: Option<Home>,
     /// Whether calls are only counted.
     pub is_dry: bool,
 }
@@ -37,7 +44,7 @@ pub(crate) struct Tab<'a> {
 }
 
 impl Purse {
-    pub fn new(budget: &Budget, is_dry: bool) -> Purse {
+    pub fn new(budget: &Budget, is_dry: bool, home: Option<&Home>) -> Purse {
         let is_unset = budget.cases.is_none() && budget.tokens.is_none() && budget.time.is_none();
         let left = Left {
             cases: budget.cases.unwrap_or(u64::MAX),
@@ -46,11 +53,11 @@ impl Purse {
             limit: None,
         };
         let deadline = budget.time.filter(|_| !is_dry).map(|time| Instant::now() + bounded(time));
-        Purse { left: Mutex::new(left), deadline, is_dry }
+        Purse { left: Mutex::new(left), deadline, home: home.filter(|_| !is_dry).cloned(), is_dry }
     }
 
     pub fn unlimited() -> Purse {
-        Purse::new(&Budget::default(), false)
+        Purse::new(&Budget::default(), false, None)
     }
 
     pub fn tab(&self, is_quiet: bool) -> Tab<'_> {
@@ -73,8 +80,11 @@ impl Purse {
 impl Tab<'_> {
     /// Sets aside the most that one call can take, so that calls made at once cannot overdraw.
     pub fn reserve(&mut self, tokens: u64) -> bool {
+        let is_braked = |home: &Home| !home.hand().is_ok_and(|hand| hand.brake.is_none());
+        let is_braked = self.purse.home.as_ref().is_some_and(is_braked);
         let mut left = locked(&self.purse.left);
         let limits = [
+            (is_braked, BRAKE),
             (!self.is_counted && left.cases == 0, "cases"),
             (!self.is_counted && self.is_quiet && left.quiet_cases == 0, "cases with no signal"),
             (left.tokens < tokens, "tokens"),

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use assize_arbiter::Answer;
-use assize_event::wire::{Case, Decision, Episode, Opinion, Refusal, Resolution, Seal, Status, Task, Verdict, stage};
+use assize_event::wire::{Case, Decision, Episode, Opinion, Refusal, Resolution, Ruling, Seal, Status, Task, Verdict, stage};
 use assize_event::{Error, Frame, build};
 use assize_findings::{Ranking, Session, Sighting, distinct};
 use assize_home::{Home, Snapshot};
@@ -19,10 +20,27 @@ use crate::precedents::Precedents;
 use crate::{Docket, Judge, Reach, VERSION, dockets};
 
 /// Whoever submits chooses only what follows this, so cannot pass for the clerk or for an analyst of the config.
-const PREFIX: &str = "submitted:";
+pub(crate) const PREFIX: &str = "submitted:";
 
 pub(crate) fn is_submitted(opinion: &Opinion) -> bool {
     opinion.analyst.starts_with(PREFIX)
+}
+
+/// Why an opinion was not taken. The fault is its sender's.
+#[derive(Debug, thiserror::Error)]
+pub enum Refused {
+    #[error("refused: {0}")]
+    Invalid(String),
+    #[error(
+        "refused: no current case has that id. It is mistyped, or stale because its session or its rules have \
+         changed: take the case from `assize next` again"
+    )]
+    NoCase,
+    #[error(
+        "refused: `{name}` has already found {verdict} on this case, and an opinion is not rewritten. A person can \
+         overrule it with `assize review`"
+    )]
+    Repeated { name: String, verdict: Ruling },
 }
 
 pub struct Submitted {
@@ -58,11 +76,26 @@ impl Minutes {
 }
 
 impl Judge {
-    /// The most urgent case on which `name` has given no opinion: those with a suspected signal, worst first; then
-    /// those whose signals analysts have decided; then the rest, newest session first.
-    pub fn next(&self, home: &Home, ranking: &Ranking, name: &str) -> anyhow::Result<Option<Case>> {
-        let (snapshot, analyst) = (home.snapshot()?, format!("{PREFIX}{name}"));
-        self.precedents.get_or_init(|| Precedents::in_snapshot(&snapshot));
+    /// The cases on which `name` has given no opinion, at these places in the order of urgency: those with a suspected
+    /// signal, worst first; then those whose signals analysts have decided; then the rest, newest session first.
+    pub fn waiting(
+        &self,
+        (home, snapshot): (&Home, &Snapshot),
+        ranking: &Ranking,
+        name: &str,
+        places: Range<usize>,
+    ) -> anyhow::Result<Vec<Case>> {
+        snapshot.ledger.hand.require_no_brake()?;
+        let analyst = format!("{PREFIX}{name}");
+        self.precedents.get_or_init(|| Precedents::in_snapshot(snapshot));
+        let (mut seen, mut cases) = (BTreeSet::new(), Vec::new());
+        let mut fills_the_list = |docket: &Docket| {
+            let Case { session, episode, slice, .. } = &docket.case;
+            if seen.insert((session.clone(), episode.clone(), *slice)) && seen.len() > places.start {
+                cases.push(self.present(docket, Task::Examine, Vec::new()));
+            }
+            seen.len() >= places.end
+        };
         let findings = snapshot.findings(ranking);
         let sightings = || findings.iter().flat_map(|finding| &finding.occurrences).filter(|one| !one.by_person);
         let (suspected, decided): (Vec<&Sighting>, Vec<&Sighting>) =
@@ -87,40 +120,34 @@ impl Judge {
                 open.insert(object, waiting(sighting.session, Reach::Signals)?);
             }
             let has_it = |docket: &&Docket| docket.case.signals.iter().any(|signal| signal.id == sighting.signal().id);
-            if let Some(docket) = open[object].iter().find(has_it) {
-                return Ok(Some(self.present(docket, Task::Examine, Vec::new())));
+            if open[object].iter().find(has_it).is_some_and(&mut fills_the_list) {
+                return Ok(cases);
             }
         }
-        for session in newest_first(&snapshot).into_iter().filter(|session| session.examined < session.episodes.len()) {
-            if let Some(docket) = waiting(session, Reach::All)?.first() {
-                return Ok(Some(self.present(docket, Task::Examine, Vec::new())));
+        for session in newest_first(snapshot).into_iter().filter(|session| session.examined < session.episodes.len()) {
+            if waiting(session, Reach::All)?.iter().any(&mut fills_the_list) {
+                break;
             }
         }
-        Ok(None)
+        Ok(cases)
     }
 
     /// Checks an opinion and stores it. The caller holds the home's lock, and admits the frame.
     pub fn submit(&self, home: &Home, snapshot: &Snapshot, text: &str, name: &str) -> anyhow::Result<Submitted> {
-        let refused = |reason: String| anyhow!("refused: {reason}");
-        let value: Value =
-            serde_json::from_str(text).map_err(|error| refused(format!("the opinion is not JSON ({error})")))?;
-        let id = value["case"].as_str().context("refused: the opinion needs `case`, the id that `assize next` gave")?;
-        let (object, mut frame, all) = find(home, snapshot, id)?.context(
-            "refused: no current case has that id. It is mistyped, or stale because its session or its rules have \
-             changed: take the case from `assize next` again",
-        )?;
+        snapshot.ledger.hand.require_no_brake()?;
+        let value: Value = serde_json::from_str(text)
+            .map_err(|error| Refused::Invalid(format!("the opinion is not JSON ({error})")))?;
+        let no_id = || Refused::Invalid("the opinion needs `case`, the id that `assize next` gave".into());
+        let id = value["case"].as_str().ok_or_else(no_id)?;
+        let (object, mut frame, all) = find(home, snapshot, id)?.ok_or(Refused::NoCase)?;
         let docket = all.iter().find(|docket| docket.case.id == id).context("the case is gone")?;
-        let mut opinion = check::opinion(text, docket, Standard::Complete).map_err(refused)?;
+        let mut opinion = check::opinion(text, docket, Standard::Complete).map_err(Refused::Invalid)?;
         opinion.analyst = format!("{PREFIX}{name}");
 
         let before = Minutes::of(&frame)?.take(docket);
         match before.opinions.iter().find(|own| own.analyst == opinion.analyst) {
             Some(own) if *own == opinion => return Ok(Submitted { opinion, verdict: before.verdict, change: None }),
-            Some(own) => bail!(
-                "refused: `{name}` has already found {} on this case, and an opinion is not rewritten. A person can \
-                 overrule it with `assize review`",
-                own.verdict
-            ),
+            Some(own) => bail!(Refused::Repeated { name: name.to_owned(), verdict: own.verdict }),
             None => {}
         }
         let answer = Answer::Given(Box::new(opinion.clone()));
@@ -131,7 +158,7 @@ impl Judge {
     }
 
     /// Judges a frame again from the first opinions that it has, and those that are stored. Nobody is asked.
-    fn rehear(&self, frame: &mut Frame, dockets: &[Docket]) -> anyhow::Result<()> {
+    pub(crate) fn rehear(&self, frame: &mut Frame, dockets: &[Docket]) -> anyhow::Result<()> {
         let (mut minutes, stored) = (Minutes::of(frame)?, self.memory.of(&frame.begin()?.id));
         let mut config =
             frame.seal_of(stage::JUDGE).map(|seal| seal.data::<Seal>()).transpose()?.and_then(|seal| seal.config);

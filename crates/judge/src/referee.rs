@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::analyst::Analyst;
 use crate::asking::{Miss, Query};
-use crate::purse::Purse;
+use crate::purse::{BRAKE, Purse};
 use crate::{Settings, consents};
 
 const BRIEF: &str = "\
@@ -26,18 +26,30 @@ struct Choice {
     reason: String,
 }
 
-pub fn arbitrate(question: &Question, settings: &Settings, home: Option<&Home>) -> anyhow::Result<Decision> {
+/// The judge that the strategy calls for, if any. An error if it cannot be asked.
+fn referee(settings: &Settings, home: Option<&Home>) -> anyhow::Result<Option<Analyst>> {
     let policy = &settings.arbiter;
     let name = policy.judge.as_ref().filter(|_| policy.strategy == Some(Strategy::Judge));
     let judge = name.map(|name| Analyst::named(name, settings)).transpose()?;
     if let Some(judge) = &judge {
         anyhow::ensure!(!judge.is_clerk(), "the clerk cannot be a judge");
-        judge.readiness(&consents(home)?)?;
+        judge.readiness(&consents(home.filter(|_| judge.remote.is_some()))?)?;
     }
-    let mut failure = None;
+    Ok(judge)
+}
+
+/// An error if [`arbitrate`] would fail on every question.
+pub fn can_arbitrate(settings: &Settings, home: &Home) -> anyhow::Result<()> {
+    referee(settings, Some(home)).map(drop)
+}
+
+pub fn arbitrate(question: &Question, settings: &Settings, home: Option<&Home>) -> anyhow::Result<Decision> {
+    let policy = &settings.arbiter.weighed_for(question).map_err(anyhow::Error::msg)?;
+    let judge = referee(settings, home)?;
+    let (purse, mut failure) = (Purse::new(&settings.budget, false, home), None);
     let decision = decide(&question.proposals, policy, |tally, admitted| {
         let judge = judge.as_ref().ok_or("there is no judge")?;
-        pick(judge, question, tally, admitted, settings).unwrap_or_else(|error| Err(failure.insert(error).to_string()))
+        pick(judge, question, tally, admitted, &purse).unwrap_or_else(|error| Err(failure.insert(error).to_string()))
     });
     failure.map_or(Ok(decision), Err)
 }
@@ -47,7 +59,7 @@ fn pick(
     question: &Question,
     tally: &[Support],
     admitted: &[&Proposal],
-    settings: &Settings,
+    purse: &Purse,
 ) -> anyhow::Result<Result<Pick, String>> {
     let answer = |(support, number): (&Support, usize)| {
         let proposals: Vec<_> = admitted.iter().filter(|proposal| proposal.gives(&support.answer)).collect();
@@ -80,8 +92,9 @@ fn pick(
         let pick = Pick { judge: judge.name.clone(), answer: support.answer.clone(), reason };
         if choice.id == *id { Ok(pick) } else { Err("`id` is not the id of the question".to_owned()) }
     };
-    Ok(judge.ask(query, &mut Purse::new(&settings.budget, false).tab(false), accept)?.map_err(|miss| match miss {
+    Ok(judge.ask(query, &mut purse.tab(false), accept)?.map_err(|miss| match miss {
         Miss::Refused(reason) | Miss::Unable(reason) => format!("the judge gave no valid answer: {reason}"),
+        Miss::Unasked if purse.limit() == Some(BRAKE) => "the brake is pulled, so the judge was not asked".to_owned(),
         Miss::Unasked => "the budget did not allow the judge to be asked".to_owned(),
     }))
 }

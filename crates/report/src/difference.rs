@@ -89,7 +89,7 @@ impl<'a> Difference<'a> {
             all[name] = self
                 .part(side, is_whole)
                 .into_iter()
-                .map(|one| crate::json::finding(one, &self.reports[side]))
+                .map(|one| json!(crate::FindingData::of(one, &self.reports[side])))
                 .collect();
         }
         all

@@ -26,7 +26,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn name(kind: Kind) -> String {
+pub(crate) fn name(kind: Kind) -> String {
     json!(kind).as_str().unwrap_or_default().to_owned()
 }
 
@@ -37,7 +37,7 @@ fn who(side: &Side) -> String {
     }
 }
 
-fn summary(overlap: &Overlap) -> String {
+pub(crate) fn summary(overlap: &Overlap) -> String {
     let Some(Meeting { sides: [first, second], .. }) = overlap.files.first() else { return String::new() };
     let files = list(&overlap.files.iter().map(|file| &file.path).collect::<Vec<_>>(), 2);
     let (first, second) = (who(first), who(second));
@@ -52,7 +52,7 @@ fn summary(overlap: &Overlap) -> String {
 }
 
 /// Who did what and when, and where that is on record.
-fn account(side: &Side, kind: Kind) -> (String, String) {
+pub(crate) fn account(side: &Side, kind: Kind) -> (String, String) {
     let target = if kind == Kind::MergeToCome { format!(" {}", side.target) } else { String::new() };
     let place = match (&side.file, side.line, &side.step) {
         (Some(file), Some(line), _) => format!("{file}:{line}"),

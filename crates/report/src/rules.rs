@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use assize_event::wire::{Coverage, Rule, RuleFile};
+use assize_event::wire::{Rule, RuleFile};
 use assize_findings::Session;
 use assize_rules::{Book, Reading};
 use assize_text::{count, visible};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::Tally;
 use crate::style::{BOLD, FAINT, GUTTER, one_line, paint, when};
 
 const WIDTH: usize = 110;
@@ -36,33 +37,12 @@ struct Record {
     sessions: usize,
     first: Option<Timestamp>,
     last: Option<Timestamp>,
-    /// Applied, broken, blocked, allowed, excused and undecided.
-    counts: [u64; 6],
+    tally: Tally,
 }
 
 impl Record {
-    fn add(&mut self, coverage: &Coverage) {
-        let undecided = coverage.undecided.values().fold(0_u64, |sum, count| sum.saturating_add(*count));
-        let own = [coverage.checked, coverage.broken, coverage.blocked, coverage.allowed, coverage.excused, undecided];
-        self.counts.iter_mut().zip(own).for_each(|(sum, count)| *sum = sum.saturating_add(count));
-    }
-
-    fn named_counts(&self) -> [(&'static str, u64); 7] {
-        let [applied, broken, blocked, allowed, excused, undecided] = self.counts;
-        let kept = self.counts[1..].iter().fold(applied, |rest, count| rest.saturating_sub(*count));
-        [
-            ("applied", applied),
-            ("kept", kept),
-            ("broken", broken),
-            ("blocked", blocked),
-            ("allowed", allowed),
-            ("excused", excused),
-            ("undecided", undecided),
-        ]
-    }
-
     fn text(&self) -> String {
-        let counts = self.named_counts().into_iter().enumerate().filter(|(index, (_, count))| *index < 3 || *count > 0);
+        let counts = self.tally.named().into_iter().enumerate().filter(|(index, (_, count))| *index < 3 || *count > 0);
         let counts: Vec<String> = counts.map(|(_, (name, count))| format!("{name} {count}")).collect();
         let [first, last] =
             [self.first, self.last].map(|time| when(time).split(' ').next().unwrap_or_default().to_owned());
@@ -72,7 +52,7 @@ impl Record {
 
     fn json(&self) -> Value {
         let mut record = json!({"version": self.rule.version, "text": self.rule.text, "sessions": self.sessions, "first": self.first, "last": self.last});
-        self.named_counts().into_iter().for_each(|(name, count)| record[name] = count.into());
+        self.tally.named().into_iter().for_each(|(name, count)| record[name] = count.into());
         record
     }
 }
@@ -95,7 +75,7 @@ fn records(sessions: &[&Session]) -> BTreeMap<String, Vec<Record>> {
                 .coverage
                 .iter()
                 .filter(|own| own.rule == rule.id && own.version == rule.version)
-                .for_each(|own| record.add(own));
+                .for_each(|own| record.tally.add(Tally::of(own)));
             versions.insert(0, record);
         }
     }

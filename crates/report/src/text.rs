@@ -108,11 +108,13 @@ fn undecided(report: &Report) -> Vec<String> {
 }
 
 fn quiet_day(report: &Report, days: &[Day]) -> [String; 2] {
+    if days.is_empty() {
+        return [format!("Changed{}: nothing", since(report)), "Verified: nothing".to_owned()];
+    }
     let each = |answer: &dyn Fn(&Day) -> String| {
         let answers: Vec<String> =
             days.iter().take(MOST_PROJECTS).map(|day| format!("{}: {}", day.name, answer(day))).collect();
         match days.len().checked_sub(MOST_PROJECTS) {
-            _ if days.is_empty() => "nothing".to_owned(),
             None | Some(0) => visible(&answers.join("; ")).into_owned(),
             Some(rest) => {
                 format!("{}; {} (assize report --all)", visible(&answers.join("; ")), count(rest, "more project"))

@@ -16,7 +16,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use fingerprint::{Key, Seen};
-pub use mark::{Mark, marks};
+pub use mark::{Mark, marks, names_of_marks};
 pub use masker::Masker;
 pub use optional::{Masks, optional_masks, version};
 pub use samples::{Trial, trials};

@@ -37,6 +37,15 @@ pub fn marks(text: &str) -> impl Iterator<Item = Mark<'_>> {
     })
 }
 
+/// The name in each mark, of a secret or of one of the user's masks.
+pub fn names_of_marks(text: &str) -> impl Iterator<Item = &str> {
+    let is_plain = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    let name_at = move |(at, opening): (usize, &str)| {
+        Some(assize_text::clip(&text[at + opening.len()..], 64).split_once(']')?.0).filter(is_plain)
+    };
+    marks(text).map(|mark| mark.kind).chain(text.match_indices(crate::optional::OPENING).filter_map(name_at))
+}
+
 /// Whether the text stops within a mark, whose words must not be taken for a secret's name.
 pub(crate) fn is_open(before: &str) -> bool {
     let outside = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_');

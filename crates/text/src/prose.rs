@@ -9,7 +9,7 @@ pub fn clip(text: &str, most: usize) -> &str {
 pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
-        _ if noun.ends_with("sh") => "es",
+        _ if noun.ends_with("sh") || noun.ends_with("ch") => "es",
         _ => "s",
     };
     format!("{number} {noun}{ending}")

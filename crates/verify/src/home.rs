@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::{Kept, Known};
 
-/// Checks the ledger, every frame and audit that it names, and the index. The error lists every fault.
+/// Checks the ledger and its touches, every frame and audit that it names, and the index. The error lists every fault.
 pub fn home(home: &Home) -> anyhow::Result<String> {
     home_against(home, None)
 }
@@ -36,9 +36,11 @@ pub fn home_against(home: &Home, kept: Option<(&Kept, Option<&Known>)>) -> anyho
         faults.extend(home.audit(audit).err().map(|error| format!("{error:#}")));
     }
     faults.extend(
-        ledger.questions.keys().filter_map(|digest| home.question(digest).err()).map(|error| format!("{error:#}")),
+        ledger.questions.values().filter_map(|record| home.question(record).err()).map(|error| format!("{error:#}")),
     );
-    let mut notes = String::new();
+    let touches = assize_hand::review(home, &ledger);
+    faults.extend(touches.faults);
+    let mut notes: String = touches.notes.iter().map(|note| format!("{note}\n")).collect();
     match unfinished {
         Unfinished::Left(left) => faults.extend(left),
         Unfinished::UnderWay => notes += "a write is under way, and what it has yet to record was not checked\n",

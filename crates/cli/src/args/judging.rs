@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use jiff::SignedDuration;
 
-use super::{HomeFlag, ListFormat, ReportFormat};
+use super::{HomeFlag, ListFormat, ProseFormat};
 
 #[derive(Args)]
 #[command(next_help_heading = "Analysts")]
@@ -62,7 +62,7 @@ pub struct Submit {
 #[derive(Args)]
 pub struct Submitter {
     /// Your name as an analyst. Each name has a queue of its own
-    #[arg(long = "as", value_name = "NAME", default_value = "agent", value_parser = name)]
+    #[arg(long = "as", value_name = "NAME", default_value = assize_desk::cases::NAMELESS, value_parser = assize_desk::cases::analyst_name)]
     pub name: String,
 }
 
@@ -106,7 +106,7 @@ pub struct Arbitrate {
     pub quorum: Option<usize>,
     /// How to print the decision
     #[arg(long, value_enum, default_value_t)]
-    pub format: ReportFormat,
+    pub format: ProseFormat,
     /// Use this home's config, and record the decision there; without DIR, the usual one
     #[arg(long, value_name = "DIR")]
     pub home: Option<Option<PathBuf>>,
@@ -119,7 +119,7 @@ pub struct Verdict {
     pub id: String,
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
-    pub format: ReportFormat,
+    pub format: ProseFormat,
     #[command(flatten)]
     pub home: HomeFlag,
 }
@@ -157,13 +157,4 @@ fn strategy() -> impl TypedValueParser<Value = Strategy> {
 
 pub(super) fn time(text: &str) -> Result<SignedDuration, &'static str> {
     text.parse().ok().filter(|time: &SignedDuration| !time.is_negative()).ok_or("use a span such as 90s, 20m or 2h")
-}
-
-fn name(text: &str) -> Result<String, &'static str> {
-    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    if is_plain && (1..=64).contains(&text.len()) {
-        Ok(text.to_owned())
-    } else {
-        Err("use up to 64 letters, digits, `-`, `_` and `.`")
-    }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use assize_desk::forgetting::{self, Stored, stored, tombstones};
+use assize_hand::or_queue;
 use anyhow::bail;
-use assize_event::map_ordered;
-use assize_findings::{Ranking, Session};
+use assize_findings::Ranking;
 use assize_home::records::Admitted;
-use assize_home::{Erasure, Home, Keeping, Memo, Request, Snapshot, Tombstone, Tombstones, Writer};
+use assize_home::{Erasure, Home, Keeping, Memo, Request, Snapshot, Tombstones, Writer};
 use assize_text::{count, list, visible};
 use jiff::Timestamp;
 use serde_json::json;
@@ -14,26 +15,27 @@ use serde_json::json;
 use crate::args::{self, ListFormat};
 use crate::exit::{Done, Outcome};
 use crate::pipeline::Pipeline;
-use crate::{explain, output, report};
+use crate::{output, report};
 
 /// The memo that says under which settings and cutoff the home was last gone through.
 const CHECKED: &str = "retention";
 
 pub fn forget(args: &args::Forget) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
-    let ranking = home.ranking(&explain::kind_names())?;
+    let ranking = assize_desk::ranking(&home)?;
     let (erasure, snapshot) = if args.dry_run {
         let snapshot = home.snapshot()?;
         let tombstones = Tombstones::from_iter(tombstones(&home, chosen(args, &snapshot)?)?);
         (Erasure::of(&home, &snapshot, &tombstones)?, snapshot)
     } else {
         let (writer, resumed) = caught_up(&home, &ranking)?;
-        let sessions = match chosen(args, &writer.snapshot) {
+        let (request, decision) = match chosen(args, &writer.snapshot) {
             // The command that was interrupted has been typed again.
             Err(_) if resumed => return Ok(Done::Well),
-            chosen => tombstones(&home, chosen?)?,
+            chosen => forgetting::request(&home, &writer.snapshot, chosen?)?,
         };
-        writer.request(&Request { by_retention: false, sessions })?;
+        let writer = or_queue(writer, &decision)?;
+        writer.request(&request)?;
         erase(&home, writer, &ranking)?
     };
     match args.format {
@@ -46,6 +48,11 @@ pub fn forget(args: &args::Forget) -> Outcome {
         }))?,
     }
     Ok(Done::Well)
+}
+
+/// Carries out a request that the panel has stored.
+pub fn finish(home: &Home) -> anyhow::Result<()> {
+    erase(home, home.write(Vec::new())?, &assize_desk::ranking(home)?).map(drop)
 }
 
 /// Finishes an interrupted `forget`, and forgets what has expired. Most runs find nothing to do, and take no lock.
@@ -91,12 +98,6 @@ fn erase(home: &Home, writer: Writer, ranking: &Ranking) -> anyhow::Result<(Eras
         .erase(redo, |writer| assize_audit::settle(writer, ranking).map(|minted| output::mention_audits(home, &minted)))
 }
 
-type Stored<'a> = (&'a Admitted, &'a Session);
-
-fn stored(snapshot: &Snapshot) -> impl Iterator<Item = Stored<'_>> {
-    snapshot.ledger.sessions.values().zip(&snapshot.sessions)
-}
-
 /// A session that records no times is as old as its last reading.
 fn latest((admitted, session): Stored) -> Timestamp {
     session.begin.ended.unwrap_or(admitted.time)
@@ -122,16 +123,6 @@ fn chosen<'s>(args: &args::Forget, snapshot: &'s Snapshot) -> anyhow::Result<Vec
             && args.before.is_none_or(|before| latest((admitted, session)) < before)
     };
     Ok(stored(snapshot).filter(is_chosen).collect())
-}
-
-fn tombstones(home: &Home, chosen: Vec<Stored>) -> anyhow::Result<Vec<Tombstone>> {
-    let mut all = Vec::new();
-    map_ordered(
-        chosen.into_iter().map(|one| (one, 0)),
-        |(admitted, session)| Tombstone::of(session, home.frame(&admitted.object).ok().as_ref()),
-        |tombstone| tombstone.map(|tombstone| all.push(tombstone)),
-    )?;
-    Ok(all)
 }
 
 fn ids(frames: &[Admitted]) -> BTreeSet<&str> {

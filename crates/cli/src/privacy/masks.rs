@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::Settings;
 use crate::exit::Usage;
 
-const READERS: [&str; 5] = ["run", "watch", "ingest", "assize-ingest", "doctor"];
+const READERS: [&str; 6] = ["run", "watch", "serve", "ingest", "assize-ingest", "doctor"];
 
 pub(super) fn flags(command: Command) -> Command {
     if READERS.contains(&command.get_name()) { command.args(args()) } else { command }

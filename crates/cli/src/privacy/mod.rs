@@ -21,6 +21,8 @@ use crate::exit::Usage;
 
 /// The commands that use a home only when they are given `--home`.
 const FILTERS: [&str; 5] = ["ingest", "judge", "audit", "verify", "arbitrate"];
+/// The commands that mention the brake, an unsigned config and lost keys.
+const NOTIFYING: [&str; 9] = ["run", "watch", "serve", "report", "status", "doctor", "setup", "publish", "hand"];
 const SHORTEST_KEY: usize = 16;
 const MOST_KEY_BYTES: u64 = 1 << 20;
 
@@ -82,7 +84,11 @@ fn prepare(command: &str, flags: &ArgMatches) -> anyhow::Result<()> {
     let settings = configured.map(Settings::of).transpose()?.unwrap_or_default();
     let place = configured.map(|home| format!("{}: [privacy]", home.config_path().display()));
     masks::enforce(&settings, &place.unwrap_or_default(), flags)?;
-    sharing::begin(flags, home, &settings.names);
+    sharing::begin(flags, home.clone(), &settings.names);
+    // A watch has said it once already.
+    if NOTIFYING.contains(&command) && std::env::var_os(crate::watch::IN_WATCH).is_none() {
+        home.iter().for_each(crate::hand::mention);
+    }
     Ok(())
 }
 

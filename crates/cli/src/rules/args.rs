@@ -6,7 +6,8 @@ use assize_authority::{Binder, Sources};
 use assize_detect::Detect;
 use clap::{Args, Subcommand};
 
-use super::files;
+use assize_desk::rule_files as files;
+use assize_home::RuleSources;
 use crate::args::{Analysts, HomeFlag, ListFormat, Scope};
 
 /// List what is checked of a project's instruction files and packs, and how often each rule was kept
@@ -102,10 +103,11 @@ pub struct RuleFiles {
 
 impl RuleFiles {
     /// `configured` are the files that a home's config names.
-    pub fn detect(&self, configured: &[PathBuf]) -> anyhow::Result<Detect> {
+    pub fn detect(&self, configured: &RuleSources) -> anyhow::Result<Detect> {
         let mut detect = Detect::default();
-        for path in self.files.iter().chain(configured) {
-            detect.add(files::read(path)?).map_err(|error| files::fault(&path.to_string_lossy(), &error))?;
+        for path in self.files.iter().chain(&configured.files) {
+            let signed = configured.signed.get(path).map(|bytes| files::parse(path, bytes));
+            detect.add(signed.unwrap_or_else(|| files::read(path))?).map_err(|error| files::fault(&path.to_string_lossy(), &error))?;
         }
         Ok(detect)
     }

@@ -12,7 +12,8 @@ use assize_event::{Error, Frame, apply_stage, build};
 use assize_rules::{Book, Example, Rule};
 use assize_text::{count, visible};
 
-use super::{args, files};
+use super::args;
+use assize_desk::rule_files as files;
 use crate::exit::{Done, Outcome};
 use crate::output;
 

@@ -3,7 +3,6 @@
 pub mod args;
 mod diff;
 mod examples;
-mod files;
 mod list;
 mod rebind;
 

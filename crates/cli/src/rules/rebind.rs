@@ -33,7 +33,7 @@ pub fn rebind(args: &args::Rebind) -> Outcome {
 fn in_home(args: &args::Rebind) -> Outcome {
     let (home, snapshot, ranking) = inspect::open(&args.home)?;
     let configured = home.rule_sources()?;
-    let (binder, detect) = (args.repo.binder(&configured.protocols)?, args.rules.detect(&configured.files)?);
+    let (binder, detect) = (args.repo.binder(&configured.protocols)?, args.rules.detect(&configured)?);
     let pipeline = Pipeline::one_by_one(&home, detect, &args.analysts)?;
     let filter = report::filter(&args.scope, &snapshot.sessions)?;
     let is_chosen = |(_, session): &(&Admitted, &Session)| {

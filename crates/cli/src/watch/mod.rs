@@ -1,6 +1,7 @@
 //! `assize watch`: sleeps until a transcript changes, has a child process take it in, and tells of what is new.
 
 mod children;
+mod follower;
 mod hook;
 mod inbox;
 mod layout;
@@ -17,11 +18,13 @@ use assize_home::Home;
 use assize_text::count;
 
 use self::children::Children;
+pub use self::follower::Follower;
 use self::hook::Hook;
 use self::inbox::{Inbox, Pace};
 use self::news::News;
 use self::notifier::Notifier;
 use self::passes::Passes;
+pub use self::passes::{IN_WATCH, NOTHING_TO_READ};
 use crate::args::{self, ReportFormat};
 use crate::exit::{self, Done, Outcome, Usage};
 use crate::output;
@@ -41,7 +44,7 @@ pub fn watch(args: &args::Watch) -> Outcome {
         let mut watch = Watch {
             notifier: Notifier::start(&paths, &home, inbox.clone())?,
             passes: Passes::new(&paths, &children)?,
-            news: News::new(args, &home, &told, Hook::start(scope, args, &home, &told, &children))?,
+            news: Some(News::new(args, &home, &told, Hook::start(scope, args, &home, &told, &children))?),
             inbox: &inbox,
         };
         watch.run(&Pace { debounce: args.debounce.unsigned_abs(), max_delay: args.max_delay.unsigned_abs() })
@@ -51,29 +54,41 @@ pub fn watch(args: &args::Watch) -> Outcome {
 }
 
 fn refuse_misfits(run: &args::Run) -> Result<(), Usage> {
-    let is_pipe = |path: &&PathBuf| *path == Path::new("-") || path.exists() && !path.is_dir() && !path.is_file();
-    if let Some(pipe) = run.paths.iter().find(is_pipe) {
-        Err(Usage(format!("{} cannot be watched: name files or folders", pipe.display())))
-    } else if run.analysts.dry_run {
+    refuse_pipes(&run.paths)?;
+    if run.analysts.dry_run {
         Err(Usage("--dry-run is for `run`, `judge` and `calibrate`".into()))
-    } else if matches!(run.view.format, ReportFormat::Markdown) {
-        Err(Usage("`watch` prints text or json; for Markdown, use `assize report`".into()))
+    } else if !matches!(run.view.format, ReportFormat::Text | ReportFormat::Json) {
+        Err(Usage("`watch` prints text or json; for Markdown or HTML, use `assize report`".into()))
     } else {
         Ok(())
     }
 }
 
+fn refuse_pipes(paths: &[PathBuf]) -> Result<(), Usage> {
+    let is_pipe = |path: &&PathBuf| *path == Path::new("-") || path.exists() && !path.is_dir() && !path.is_file();
+    let refusal = |pipe: &PathBuf| Usage(format!("{} cannot be watched: name files or folders", pipe.display()));
+    paths.iter().find(is_pipe).map(refusal).map_or(Ok(()), Err)
+}
+
 struct Watch<'a> {
     notifier: Notifier<'a>,
     passes: Passes<'a>,
-    news: News<'a>,
+    /// Absent beside a server, whose panel tells of what is new.
+    news: Option<News<'a>>,
     inbox: &'a Inbox,
 }
 
 impl Watch<'_> {
     fn run(&mut self, pace: &Pace) -> Outcome {
         // What fails at the start is most likely a mistake in the flags, and its author is still there.
-        let mut fails = self.pass()?;
+        let mut fails = match self.pass() {
+            // The panel is where a person looks into a damaged home.
+            Err(error) if self.news.is_none() => {
+                output::message(&format!("a pass failed, and the watch goes on: {error:#}"));
+                false
+            }
+            first => first?,
+        };
         output::message(&format!("watching {}", count(self.notifier.places(), "place")));
         let (mut failures, mut last_failure) = (0, String::new());
         while !fails {
@@ -108,6 +123,6 @@ impl Watch<'_> {
     /// Returns whether a finding is open at or above `--fail-on`.
     fn pass(&mut self) -> anyhow::Result<bool> {
         let has_read = self.passes.run()?;
-        self.news.tell(&self.passes, has_read)
+        self.news.as_mut().map_or(Ok(false), |news| news.tell(&self.passes, has_read))
     }
 }

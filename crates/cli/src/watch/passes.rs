@@ -14,7 +14,9 @@ use super::children::Children;
 use crate::{args, output, privacy};
 
 /// How `run` says that there is no session yet.
-const NOTHING_TO_READ: &str = "no transcript could be read";
+pub const NOTHING_TO_READ: &str = "no transcript could be read";
+/// Set for each `run` that a watch starts.
+pub const IN_WATCH: &str = "ASSIZE_IN_WATCH";
 const MOST_REMEMBERED: usize = 1000;
 
 pub struct Passes<'a> {
@@ -56,7 +58,7 @@ impl<'a> Passes<'a> {
             return Ok(false);
         }
         let mut command = Command::new(&self.program);
-        match self.finish(command.arg("run").args(&self.run_flags).args(present), |_| Ok(())) {
+        match self.finish(command.env(IN_WATCH, "1").arg("run").args(&self.run_flags).args(present), |_| Ok(())) {
             Ok(((), messages)) => {
                 // A message goes on in the indented lines below it.
                 messages.replace("\n ", "\0").lines().for_each(|message| self.say(&message.replace('\0', "\n ")));
@@ -128,7 +130,9 @@ fn flags_of<T: Args>() -> Vec<Arg> {
 /// From the parser's own record, so that a flag that `run` gains needs no line here.
 fn as_typed(flag: &Arg, typed: &ArgMatches) -> Vec<OsString> {
     let id = flag.get_id().as_str();
-    let Some(long) = flag.get_long().filter(|_| typed.value_source(id) == Some(ValueSource::CommandLine)) else {
+    // `serve` has only some of them.
+    let is_typed = typed.try_contains_id(id).is_ok() && typed.value_source(id) == Some(ValueSource::CommandLine);
+    let Some(long) = flag.get_long().filter(|_| is_typed) else {
         return Vec::new();
     };
     let values: Vec<_> = typed.get_raw(id).into_iter().flatten().collect();

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use assize_event::wire::{Episode, Evidence, Gap, Message, NoteKind, Project, Role, RuleFile, Step, TaskFile};
 use assize_event::{Error, Event, Frame, build};
+use assize_findings::grant::QUOTE_CHARS;
 use assize_text::{clip, path};
 
-const QUOTE_CHARS: usize = 400;
 /// A crash can blank this much at once, newlines included.
 const DISK_BLOCK: u64 = 4096;
 

@@ -83,10 +83,33 @@ pub struct Disposition {
 pub struct Arbitration {
     /// The BLAKE3 of the question with the arbiter's decision, which names its file in `questions/`.
     pub question: String,
+    /// Its place in `questions/log.ndjson`, if it has no file of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Span>,
     pub status: Resolution,
     /// The answer that a person chose, by its place in the tally, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chosen: Option<usize>,
+    /// What that person said, if they answered through the HTTP API.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response: Option<Response>,
     #[schemars(with = "String")]
     pub time: Timestamp,
+}
+
+/// A part of a file.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Span {
+    pub start: u64,
+    pub bytes: u64,
+}
+
+/// A person's words on a deferred question.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Response {
+    /// The proposal that they chose, by its place in the question, from 1.
+    pub proposal: usize,
+    /// The name that they gave.
+    pub operator: String,
+    pub reason: String,
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::Writer;
 use crate::records::{Admitted, Forgotten};
-use crate::{Home, Request, Sifted, Snapshot, Staged, Tombstones, files, memos};
+use crate::{Home, NeedsTouch, Request, Sifted, Snapshot, Staged, Tombstones, files, memos};
 
 /// What a request comes to in a home.
 #[derive(Default)]
@@ -82,11 +82,6 @@ impl Writer<'_> {
         self.widen()?;
         let (by_retention, tombstones) = (request.by_retention, Tombstones::from_iter(request.sessions));
         let erasure = Erasure::of(home, &self.snapshot, &tombstones)?;
-        // An opinion may quote any step of its session.
-        let sessions =
-            tombstones.sessions().chain(erasure.gone.iter().chain(&erasure.trimmed).map(|one| &*one.session));
-        sessions.collect::<BTreeSet<_>>().into_iter().try_for_each(|session| home.drop_opinions(session))?;
-
         let ledger = &self.snapshot.ledger;
         if !ledger.requests.contains(&digest) || !erasure.objects.is_subset(&ledger.erased) {
             let slots: BTreeSet<&String> = erasure.gone.iter().map(|one| &one.slot).collect();
@@ -94,8 +89,13 @@ impl Writer<'_> {
             self.snapshot.sessions.retain(|_| stays.next() == Some(true));
             drop(stays);
             let (slots, objects) = (slots.into_iter().cloned().collect(), erasure.objects.iter().cloned().collect());
-            self.record(&Forgotten { request: digest.clone(), slots, objects, by_retention, time: Timestamp::now() })?;
+            self.record(&Forgotten { request: digest.clone(), slots, objects, by_retention, time: Timestamp::now() })
+                .map_err(|error| if error.is::<NeedsTouch>() { home.unsigned_request() } else { error })?;
         }
+        // An opinion may quote any step of its session.
+        let sessions =
+            tombstones.sessions().chain(erasure.gone.iter().chain(&erasure.trimmed).map(|one| &*one.session));
+        sessions.collect::<BTreeSet<_>>().into_iter().try_for_each(|session| home.drop_opinions(session))?;
         for stored in &erasure.trimmed {
             if let Sifted::Trimmed(rest) = tombstones.sift(&home.frame(&stored.object)?)? {
                 self.replace(&stored.object, redo(stored, rest)?)?;
@@ -120,6 +120,7 @@ impl Writer<'_> {
             let is_harmless = || home.frame(object).is_ok_and(|frame| !is_touched(&frame, tombstones));
             !needed.contains(object) && (ledger.erased.contains(object) || !is_harmless())
         })?;
+        home.drop_caches()?;
         remove_from(&home.root.join("audits"), |name| name.starts_with('.'))?;
         // The end of a ledger holds no transcript's text. An audit that was never recorded does.
         let tails = ledger.set_aside.iter().filter(|moved| moved.from == crate::LEDGER);

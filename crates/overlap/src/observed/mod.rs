@@ -12,6 +12,7 @@ use assize_event::short_id;
 use assize_event::wire::{Touch, TouchKind};
 use assize_findings::Session;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::checkouts::Checkouts;
@@ -22,7 +23,8 @@ use self::worker::Worker;
 pub(crate) use self::worker::{is_contained, root_of, stretches};
 
 /// The worst comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "OverlapKind")]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Reverted,
@@ -37,7 +39,7 @@ pub enum Kind {
     MergeToCome,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Overlaps {
     /// The worst first, and then the latest.
     pub found: Vec<Overlap>,
@@ -46,13 +48,14 @@ pub struct Overlaps {
 }
 
 /// All that two parties did to one another in one way.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Overlap {
     pub id: String,
     pub kind: Kind,
     pub project: String,
     pub project_name: String,
     /// Of the latest file.
+    #[schemars(with = "String")]
     pub time: Timestamp,
     /// Whether either side declared it as intended.
     pub intended: bool,
@@ -60,7 +63,7 @@ pub struct Overlap {
     pub files: Vec<Meeting>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Meeting {
     /// From the top of the checkout, where it lies inside one.
     pub path: String,
@@ -69,7 +72,7 @@ pub struct Meeting {
 }
 
 /// A step of a session, or a claim.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Side {
     pub session: Option<String>,
     pub claim: Option<String>,
@@ -77,6 +80,7 @@ pub struct Side {
     pub agent: String,
     /// A verb in the past tense.
     pub did: String,
+    #[schemars(with = "String")]
     pub time: Timestamp,
     /// The file that it touched or claimed, in whole.
     pub target: String,

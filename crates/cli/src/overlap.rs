@@ -1,36 +1,14 @@
-//! `assize overlap`, and the overlaps of the report.
+//! `assize overlap`.
 
-mod answers;
 
-use assize_findings::{DAY, Session, distinct};
+use assize_desk::claims::{self as answers, Answer};
 use assize_home::records::claims::{ClaimAct, Declaration, Light};
-use assize_home::{Home, Ledger, Snapshot};
-use assize_overlap::{Desk, Links, Overlaps, Target, Words};
-use jiff::Timestamp;
+use assize_home::Home;
+use assize_overlap::{Desk, Target, Words};
 
-use self::answers::Answer;
 use crate::args::{self, ListFormat, NewClaim, OverlapCommand as Command, OwnClaim};
 use crate::exit::{Done, Outcome};
 use crate::output;
-
-/// Where clients tell the commands that they run which session they belong to.
-const SESSION_VARIABLES: [&str; 2] = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"];
-
-/// The overlaps of distinct sessions with one another, and with the claims of a home.
-pub fn among(sessions: &[&Session], home: Option<(&Home, &Ledger)>) -> anyhow::Result<Overlaps> {
-    let first = sessions.iter().filter_map(|session| session.footprint.turns.first()).map(|turn| turn[0]).min();
-    let claims = home.zip(first).map(|((home, ledger), since)| assize_overlap::held(home, ledger, since));
-    let mut links = Links::default();
-    Ok(assize_overlap::overlaps(sessions, &claims.transpose()?.unwrap_or_default(), &mut |file| links.resolve(file)))
-}
-
-/// The section of the default report, whose window ends at `latest`. It uses the sessions that any glance has.
-pub fn of_last_day(home: &Home, snapshot: &Snapshot, latest: Option<Timestamp>) -> anyhow::Result<String> {
-    let since = latest.and_then(|latest| latest.checked_sub(DAY).ok());
-    let mut sessions = distinct(&snapshot.sessions);
-    sessions.retain(|session| session.begin.ended >= since);
-    Ok(assize_report::overlaps_text(&among(&sessions, Some((home, &snapshot.ledger)))?, since, false))
-}
 
 pub fn overlap(args: args::Overlap) -> Outcome {
     let target = match &args.command {
@@ -99,10 +77,9 @@ fn answer(desk: &mut Desk, command: Command, target: Option<Target>) -> anyhow::
 }
 
 fn claim(desk: &mut Desk, new: NewClaim, target: &Target) -> anyhow::Result<Answer> {
-    let from_client = || SESSION_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|id| !id.is_empty()));
     let declared = Declaration {
         // Who speaks for another does so from a session of their own.
-        session: new.session.or_else(|| from_client().filter(|_| new.recorded_by.is_none())),
+        session: new.session.or_else(|| crate::caller::session().filter(|_| new.recorded_by.is_none())),
         project: new.project,
         actor: new.actor,
         operation: new.op,

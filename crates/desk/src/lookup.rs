@@ -1,6 +1,6 @@
 //! Finds what a typed id means.
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use assize_findings::{Finding, Session, distinct};
 use assize_home::Snapshot;
 use assize_home::records::{Minted, Standing};
@@ -66,4 +66,16 @@ pub fn find<'a>(id: &str, snapshot: &'a Snapshot, findings: &'a [Finding<'a>]) -
         bail!("`{id}` starts several ids, so type more of one: {}", assize_text::list(&names, 5));
     }
     Ok(matches.pop())
+}
+
+/// The finding that an id means, whether it is the finding's own or its audit's number.
+pub fn finding<'a>(id: &str, snapshot: &'a Snapshot, findings: &'a [Finding<'a>]) -> anyhow::Result<&'a Finding<'a>> {
+    match find(id, snapshot, findings)? {
+        Some(Found::Finding(finding)) => Ok(finding),
+        Some(Found::Audit(audit)) => {
+            findings.iter().find(|finding| finding.key == audit.finding).context("that audit's finding was withdrawn")
+        }
+        Some(Found::Withdrawn(_)) => bail!("finding `{id}` was withdrawn, so there is nothing to decide"),
+        _ => bail!("no finding has the id `{id}`: `assize report --all` lists them"),
+    }
 }

@@ -1,4 +1,4 @@
-//! What `assize overlap` says, to people and to programs.
+//! What is said of claims on files, to people and to programs.
 
 use std::collections::BTreeMap;
 

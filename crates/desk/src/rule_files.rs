@@ -15,13 +15,22 @@ const UNDATED_PACK: &str = "the rule has no `effective_from`, so nothing shows t
 const UNDATED_PROSE: &str = "nothing shows that the file stood then: commit it, or use a pack with `effective_from`";
 
 pub fn read(path: &Path) -> anyhow::Result<RuleFile> {
-    let cannot_read = || format!("cannot read the rules in {}", path.display());
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)).with_context(cannot_read)?;
+    let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+    read.with_context(|| cannot_read(path))?;
+    parse(path, &bytes)
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read the rules in {}", path.display())
+}
+
+pub fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<RuleFile> {
+    let cannot_read = || cannot_read(path);
     if bytes.len() as u64 > MOST_BYTES {
         bail!("{}: it is over {} MiB", cannot_read(), MOST_BYTES >> 20);
     }
-    let text = decode::text(&bytes[..], MOST_BYTES).with_context(cannot_read)?;
+    let text = decode::text(bytes, MOST_BYTES).with_context(cannot_read)?;
     if text.contains('\0') {
         bail!("{} is not text: save it as UTF-8", path.display());
     }
@@ -30,7 +39,7 @@ pub fn read(path: &Path) -> anyhow::Result<RuleFile> {
     let is_pack =
         name.ends_with(".toml") || !name.ends_with(".md") && text.lines().any(|line| line.trim() == "[[rule]]");
     if is_pack {
-        decode::settings(&bytes[..], MOST_BYTES).with_context(cannot_read)?;
+        decode::settings(bytes, MOST_BYTES).with_context(cannot_read)?;
     }
     Ok(build!(RuleFile {
         path: assize_secrets::mask(&std::path::absolute(path)?.to_string_lossy()).into_owned(),
