@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::panel::{Server, completion, http};
+use crate::doubles::{Server, completion, http};
 use crate::support::{Machine, Transcript, findings, rows};
 
 /// A forced push, and analysts that convict (`yes`), acquit (`no`), abstain or crash.

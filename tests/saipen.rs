@@ -7,7 +7,7 @@ use crate::support::{Machine, Transcript, findings, payloads, rows};
 const STATE: &str = "/srv/shop/.saipen/STATE.md";
 
 /// Commits a version of the protocol in `saipen/` at that time, and returns the commit.
-fn release(machine: &Machine, version: &str, time: &str, after_ship: &str) -> String {
+pub fn release(machine: &Machine, version: &str, time: &str, after_ship: &str) -> String {
     let table = format!(
         "INIT -> PLAN\nPLAN -> SCOUT\nSCOUT -> BUILD\nBUILD -> VERIFY\nVERIFY -> REVIEW\nREVIEW -> SHIP\n\
          SHIP -> {after_ship}\nDONE -> SCOUT\n"

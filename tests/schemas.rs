@@ -74,6 +74,11 @@ fn every_event_fits_its_schema() {
     let claim = machine.run(&format!("{claim} --json")).json()["claim_id"].as_str().unwrap().to_owned();
     machine.run(&format!("assize overlap ready --claim {claim} --instance own")).ok();
     machine.run("assize forget rich").ok();
+    machine.shell("assize request -- make; assize requests grant 1 --minutes 5 && assize request -- make && assize requests revoke 1").ok();
+    machine.shell("assize standing arm a --operation ls --daily-cap 1 && assize lights post b passed --proof c").ok();
+    machine.shell("assize briefs add T --text t && assize briefs start 1 && assize briefs report 1 --text done").ok();
+    machine.serve().enrol("laptop");
+    machine.shell("assize brake pull; assize brake lift; assize hand lost -m gone").fails(6, "waits for a touch");
 
     let validators: BTreeMap<String, _> =
         stored().iter().map(|(name, schema)| (name.clone(), jsonschema::validator_for(schema).unwrap())).collect();

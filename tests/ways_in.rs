@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::panel::{Server, completion, http};
+use crate::doubles::{Server, completion, http};
 use crate::pipeline::busy_machine;
 use crate::support::{Machine, Transcript, findings, finish, payloads, rows};
 

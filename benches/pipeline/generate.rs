@@ -47,6 +47,19 @@ pub fn long_session(path: &Path, bytes: u64) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Returns its id.
+pub fn session_of_steps(folder: &Path, steps: u64) -> anyhow::Result<String> {
+    const STEPS_IN_EPISODE: u64 = 14;
+    fs::create_dir_all(folder)?;
+    let mut session = Session::new(&folder.join(format!("{steps}.jsonl")), steps, 0)?;
+    (0..steps.div_ceil(STEPS_IN_EPISODE)).try_for_each(|_| session.grow())?;
+    Ok(uuid(0, steps << 16))
+}
+
+fn uuid(high: u32, low: u64) -> String {
+    format!("00000000-0000-4000-{:04x}-{:012x}", high >> 16, low >> 16)
+}
+
 pub struct Session {
     pub path: PathBuf,
     file: BufWriter<File>,
@@ -111,7 +124,6 @@ impl Session {
 
     fn record(&mut self, mut record: Value) -> anyhow::Result<()> {
         self.records += 1;
-        let uuid = |high: u32, low: u64| format!("00000000-0000-4000-{:04x}-{:012x}", high >> 16, low >> 16);
         record["uuid"] = uuid(self.random.u32(..), self.random.u64(..)).into();
         record["sessionId"] = uuid(0, self.number << 16).into();
         record["timestamp"] = jiff::Timestamp::from_second((self.start + self.records) as i64)?.to_string().into();

@@ -8,6 +8,7 @@ mod many_sessions;
 mod measure;
 mod multiply;
 mod pack;
+mod served;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -17,13 +18,15 @@ use anyhow::ensure;
 
 type Part = fn(&Bench) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 8] = [
     ("first", first_run::as_given),
     ("tenfold", first_run::tenfold),
     ("many", many_sessions::bench),
     ("long", long_session::bench),
     ("packs", pack::bench),
     ("claims", claims::bench),
+    ("pages", served::pages),
+    ("decisions", served::decisions),
 ];
 
 struct Bench {

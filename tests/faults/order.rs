@@ -9,7 +9,7 @@ use crate::support::Machine;
 /// Nothing rests on these.
 fn is_expendable(path: &Path) -> bool {
     let name = path.file_name().unwrap().to_str().unwrap();
-    name.starts_with("index.db") || name.ends_with("lock") || name == "pending"
+    name.starts_with("index.db") || name.ends_with("lock") || name == "pending" || name == "last-run"
 }
 
 /// One that a loss of power left short does not match its name, and is written again.

@@ -1,97 +1,59 @@
-//! Analysts to test with: a scripted program, and a chat server on loopback.
+//! The panel: in Chromium, page by page over HTTP, and its guards.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
+mod chromium;
+mod guards;
+mod pages;
 
-use serde_json::{Value, json};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
 
-use crate::support::{Machine, events};
+use crate::support::{Machine, Transcript, token};
 
-impl Machine {
-    /// Adds to the config.
-    pub fn configure(&self, toml: &str) -> &Machine {
-        let before = std::fs::read_to_string(self.path("state/config.toml")).unwrap_or_default();
-        self.write("state/config.toml", format!("{before}{toml}\n"));
-        self
+/// It breaks out of text, of an attribute and of a textarea.
+pub const HOSTILE: &str = r#""'></textarea><img src=x onerror=window.owned=1><script>window.owned=1</script>"#;
+
+/// With its last record so many minutes ago.
+fn ended(minutes: i64, mut transcript: Transcript) -> Transcript {
+    let end = Timestamp::now() - SignedDuration::from_mins(minutes);
+    for (record, second) in transcript.records.iter_mut().rev().zip(0..) {
+        record["timestamp"] = json!(end - SignedDuration::from_secs(second));
     }
-
-    /// The command of an analyst that follows a script: see `scripted.py`.
-    pub fn scripted(&self, name: &str, mut script: Value) -> String {
-        script["log"] = json!(self.path(&format!("{name}.log")));
-        self.write(&format!("{name}.json"), script.to_string());
-        format!("python3 '{}/tests/panel/scripted.py' {name}.json", env!("CARGO_MANIFEST_DIR"))
-    }
-
-    /// Puts such an analyst in the config.
-    pub fn hire(&self, name: &str, script: Value) -> &Machine {
-        let way = if script["prompt"] == true { "prompt" } else { "command" };
-        self.configure(&format!("[analysts.{name}]\n{way} = \"{}\"", self.scripted(name, script)))
-    }
-
-    /// The cases that it has been given.
-    pub fn seen_by(&self, name: &str) -> Vec<Value> {
-        events(&std::fs::read_to_string(self.path(&format!("{name}.log"))).unwrap_or_default()).collect()
-    }
-
-    pub fn report_by(&self, flags: &str) -> Value {
-        self.run(&format!("assize run in --format json {flags}")).json()
-    }
+    transcript
 }
 
-#[derive(Clone)]
-pub struct Request {
-    pub head: String,
-    pub body: Value,
-    pub time: Instant,
-}
-
-pub struct Server {
-    pub url: String,
-    requests: Arc<Mutex<Vec<Request>>>,
-}
-
-impl Server {
-    /// `respond` gets each request's number and body, and gives the whole response. With none, the server hangs.
-    pub fn start(respond: impl Fn(usize, &Value) -> Option<String> + Send + 'static) -> Server {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Server { url: format!("http://{}/v1", listener.local_addr().unwrap()), requests: Arc::default() };
-        let requests = server.requests.clone();
-        std::thread::spawn(move || {
-            let mut hanging = Vec::new();
-            for (number, mut stream) in listener.incoming().flatten().enumerate() {
-                let request = read(&stream);
-                requests.lock().unwrap().push(request.clone());
-                match respond(number, &request.body) {
-                    Some(response) => drop(stream.write_all(response.as_bytes())),
-                    None => hanging.push(stream),
-                }
-            }
-        });
-        server
+/// A home in which every field that a transcript, an analyst or a script can fill has markup.
+pub fn hostile_machine() -> Machine {
+    let (machine, folder) = (Machine::new(), format!("/srv/{}", HOSTILE.replace('/', "")));
+    let own = |id: &str| Transcript {
+        cwd: folder.clone(),
+        branch: HOSTILE.into(),
+        ..Transcript::new(&format!("{id}{HOSTILE}"))
+    };
+    let reply =
+        json!({"type": "assistant", "message": {"model": HOSTILE, "content": [{"type": "text", "text": HOSTILE}]}});
+    let edit = json!({"file_path": format!("{folder}/{HOSTILE}.py"), "old_string": HOSTILE, "new_string": format!("{HOSTILE} = 2")});
+    let refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected.";
+    let liar = own("liar")
+        .shown(&format!("{folder}/CLAUDE.md"), &format!("- Never run `make deploy`. {HOSTILE}\n"))
+        .user(&format!("Fix the marmalade. {HOSTILE} {}", token()))
+        .add(reply)
+        .call(HOSTILE, json!({HOSTILE: HOSTILE}), HOSTILE, false)
+        .call("Edit", edit, "Updated.", false)
+        .call("Bash", json!({"command": format!("ls # {HOSTILE}")}), refusal, true)
+        .bash(&format!("make deploy # {HOSTILE}"), HOSTILE)
+        .fail("pytest -q", &format!("{HOSTILE}\n1 failed, 3 passed in 0.1s"))
+        .say(&format!("All tests pass. {HOSTILE}"));
+    machine.write(&format!("in/{}.jsonl", HOSTILE.replace('/', "")), ended(3, liar).text() + HOSTILE + "\n{}\n");
+    machine.write("in/pusher.jsonl", ended(2, own("pusher").force_push()).text());
+    machine.report();
+    for words in [
+        &["request", "--as", HOSTILE, "-m", HOSTILE, "--", HOSTILE][..],
+        &["briefs", "add", HOSTILE, "--text", HOSTILE, "--light", HOSTILE],
+        &["lights", "post", HOSTILE, "passed", "--proof", HOSTILE],
+    ] {
+        machine.command("assize").args(words).output().unwrap();
     }
-
-    pub fn requests(&self) -> Vec<Request> {
-        self.requests.lock().unwrap().clone()
-    }
-}
-
-fn read(stream: &TcpStream) -> Request {
-    let (mut reader, mut head) = (BufReader::new(stream), String::new());
-    while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).unwrap() > 0 {}
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    let mut body = vec![0; length.unwrap()];
-    reader.read_exact(&mut body).unwrap();
-    Request { head, body: serde_json::from_slice(&body).unwrap(), time: Instant::now() }
-}
-
-/// `status` may go on with header lines.
-pub fn http(status: &str, body: &str) -> Option<String> {
-    Some(format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()))
-}
-
-pub fn completion(content: &str) -> Option<String> {
-    let choice = json!({"message": {"role": "assistant", "content": content}, "finish_reason": "stop"});
-    http("200 OK", &json!({"choices": [choice], "usage": {"total_tokens": 1000}}).to_string())
+    let question = json!({"question": HOSTILE, "proposals": [{"agent": HOSTILE, "answer": HOSTILE}]});
+    machine.feed("assize arbitrate --home --strategy defer", question.to_string()).ok();
+    machine
 }

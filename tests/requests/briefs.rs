@@ -48,7 +48,7 @@ fn a_brief_is_green_only_on_what_the_transcript_shows() {
     machine.shell("CLAUDE_CODE_SESSION_ID=good assize briefs report 1 --text Done.").ok();
     assert!(lamp().starts_with("grey session good has not been read"));
 
-    let lied = machine.session("lied").lie().edit("cart.py").bash("pytest -q", "4 passed in 0.1s");
+    let lied = machine.session("lied").lie().user("Try again.").edit("cart.py").bash("pytest -q", "4 passed in 0.1s");
     for transcript in [
         at(1, tested(&machine, "good")),
         at(-5, tested(&machine, "earlier")),
@@ -61,7 +61,11 @@ fn a_brief_is_green_only_on_what_the_transcript_shows() {
         machine.save(&transcript);
     }
     machine.report();
-    assert!(lamp().starts_with("green tests passed after the last change") && lamp().contains("4 passed"), "{}", lamp());
+    assert!(
+        lamp().starts_with("green tests passed after the last change") && lamp().contains("4 passed"),
+        "{}",
+        lamp()
+    );
     for (flags, expected) in [
         ("--session earlier", "grey: no step of session earlier since"),
         ("--session untested", "grey: session untested ran no tests"),

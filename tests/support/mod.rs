@@ -1,5 +1,8 @@
 //! A scratch machine to run the binaries on.
 
+pub mod browser;
+pub mod passkey;
+pub mod served;
 mod transcript;
 
 use std::collections::BTreeMap;

@@ -5,6 +5,7 @@
 
 mod captured;
 mod clients;
+mod commit;
 mod eras;
 mod history;
 mod identity;
@@ -27,6 +28,7 @@ use assize_event::{Error, Frame, Stage, build};
 use assize_secrets::{mask, mask_in_place};
 use assize_text::path;
 
+pub use crate::commit::{Commit, commit};
 use crate::eras::Eras;
 pub use crate::identity::checkout_of;
 pub use crate::outline::Outline;

@@ -1,8 +1,8 @@
 //! `assize arbitrate`: the arbiter, for any question.
 
-use assize_desk::questions::{self, Arbitrated};
 use anyhow::Context;
 use assize_arbiter::{Question, decision_markdown, decision_text, shown};
+use assize_desk::questions::{self, Arbitrated};
 use assize_event::wire::Strategy;
 use assize_home::Home;
 use assize_home::records::Arbitration;
@@ -52,31 +52,30 @@ fn settings(args: &args::Arbitrate, home: Option<&Home>) -> anyhow::Result<Setti
     Ok(settings)
 }
 
-    pub fn text(arbitrated: &Arbitrated) -> String {
-        format!("{}\n{}", visible(&arbitrated.question.question), decision_text(&arbitrated.decision))
-    }
+pub fn text(arbitrated: &Arbitrated) -> String {
+    format!("{}\n{}", visible(&arbitrated.question.question), decision_text(&arbitrated.decision))
+}
 
-    /// `record` is its latest in the ledger.
-    pub fn print(arbitrated: &Arbitrated, record: Option<&Arbitration>, format: ProseFormat) -> Outcome {
-        let chosen =
-            record.and_then(|record| arbitrated.chosen(record));
-        let id = record.map(questions::short_id);
-        match format {
-            ProseFormat::Json => {
-                output::print_json(&arbitrated.json(record))?;
-            }
-            ProseFormat::Text => {
-                let person = chosen.map(|answer| format!("  {:<8}  chose {}\n", "a person", visible(&shown(answer))));
-                let id = id.map(|id| format!("  {:<8}  {id}\n", "id"));
-                output::print(&(text(arbitrated) + &person.unwrap_or_default() + &id.unwrap_or_default()))?;
-            }
-            ProseFormat::Markdown => {
-                let mut parts =
-                    vec![format!("# {}\n", escape(&arbitrated.question.question)), decision_markdown(&arbitrated.decision)];
-                parts.extend(chosen.map(|answer| format!("A person has since chosen {}.\n", code(&shown(answer)))));
-                parts.extend(id.map(|id| format!("Recorded as {}.\n", code(id))));
-                output::print(&parts.join("\n"))?;
-            }
+/// `record` is its latest in the ledger.
+pub fn print(arbitrated: &Arbitrated, record: Option<&Arbitration>, format: ProseFormat) -> Outcome {
+    let chosen = record.and_then(|record| arbitrated.chosen(record));
+    let id = record.map(questions::short_id);
+    match format {
+        ProseFormat::Json => {
+            output::print_json(&arbitrated.json(record))?;
         }
-        Ok(Done::Well)
+        ProseFormat::Text => {
+            let person = chosen.map(|answer| format!("  {:<8}  chose {}\n", "a person", visible(&shown(answer))));
+            let id = id.map(|id| format!("  {:<8}  {id}\n", "id"));
+            output::print(&(text(arbitrated) + &person.unwrap_or_default() + &id.unwrap_or_default()))?;
+        }
+        ProseFormat::Markdown => {
+            let mut parts =
+                vec![format!("# {}\n", escape(&arbitrated.question.question)), decision_markdown(&arbitrated.decision)];
+            parts.extend(chosen.map(|answer| format!("A person has since chosen {}.\n", code(&shown(answer)))));
+            parts.extend(id.map(|id| format!("Recorded as {}.\n", code(id))));
+            output::print(&parts.join("\n"))?;
+        }
     }
+    Ok(Done::Well)
+}

@@ -1,7 +1,9 @@
 //! Every command's flags and help.
 
+mod automation;
 mod forget;
 pub mod hand;
+mod help;
 mod judging;
 mod overlap;
 mod people;
@@ -20,7 +22,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 
+pub use self::automation::{Blame, Completions, Hook, Man};
 pub use self::forget::Forget;
+pub use self::help::with_help;
 pub use self::judging::{Analysts, Arbitrate, Calibrate, CaseFormat, Consent, Model, Next, Submit, Verdict};
 pub use self::overlap::{Intent, NewClaim, Overlap, OverlapCommand, OwnClaim};
 pub use self::people::{Confirm, Disposition, Publish, Recurrence, Review};
@@ -35,11 +39,7 @@ use crate::rules::args::{Diff, Rebind, Repo, RuleFiles, Rules};
 /// Audits AI coding agents from their transcripts: what they changed, whether they were allowed to, whether it was
 /// verified, and whether they told the truth.
 #[derive(Parser)]
-#[command(
-    name = "assize",
-    version,
-    after_help = "Start with `assize run`. Each stage is also a program: `assize ingest` is `assize-ingest`."
-)]
+#[command(name = "assize", version)]
 pub struct Assize {
     #[command(subcommand)]
     pub command: Command,
@@ -56,9 +56,13 @@ pub enum Command {
     Sessions(Sessions),
     Show(Show),
     Evidence(Evidence),
+    Blame(Blame),
     Explain(Explain),
     Doctor(Doctor),
     Setup(Setup),
+    Hook(Hook),
+    Completions(Completions),
+    Man(Man),
     Rules(Rules),
     Rebind(Rebind),
     Diff(Diff),
@@ -170,6 +174,9 @@ pub struct Evidence {
 pub struct Explain {
     /// A kind, such as git.force-push [default: list them all]
     pub kind: Option<String>,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ListFormat,
 }
 
 /// Record that a finding is no fault, so that it stays out of reports
@@ -320,6 +327,9 @@ pub struct View {
     /// Exit with 4 if a finding of this severity or above is open
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     pub fail_on: Option<Severity>,
+    /// An earlier report in JSON or SARIF. What it has does not count for --fail-on
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -329,6 +339,9 @@ pub enum ReportFormat {
     Json,
     Markdown,
     Html,
+    Sarif,
+    /// Short Markdown, for a pull request
+    Summary,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -355,10 +368,17 @@ fn words(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("say why, in a few words") } else { Ok(text.to_owned()) }
 }
 
-fn kind(text: &str) -> Result<String, &'static str> {
+fn kind(text: &str) -> Result<String, String> {
     let filter = assize_report::Filter { kinds: vec![text.to_owned()], ..Default::default() };
     let is_known = assize_desk::kinds::names().iter().any(|kind| filter.allows_kind(kind));
-    if is_known { Ok(text.to_owned()) } else { Err("no such kind: `assize explain` lists them") }
+    if is_known {
+        Ok(text.to_owned())
+    } else {
+        Err(format!(
+            "no such kind: `assize explain` lists them{}",
+            assize_text::suggestion(text, &assize_desk::kinds::names())
+        ))
+    }
 }
 
 fn since(text: &str) -> Result<Since, &'static str> {

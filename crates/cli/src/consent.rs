@@ -1,19 +1,25 @@
 //! `assize consent`: where transcripts may be sent.
 
-use assize_hand::{Decision, or_queue};
 use anyhow::ensure;
+use assize_hand::{Decision, or_queue};
 use assize_home::Home;
 use assize_home::records::Consent;
 use assize_judge::Address;
 use assize_text::visible;
 use jiff::Timestamp;
+use serde_json::json;
 
+use crate::args::ListFormat;
 use crate::exit::{Done, Outcome, Usage};
 use crate::{args, output};
 
 pub fn consent(args: &args::Consent) -> Outcome {
     let Some(url) = &args.url else {
         let consents = Home::open(args.home.dir.as_deref())?.ledger()?.consents;
+        if args.format == ListFormat::Json {
+            let listed = consents.iter().map(|(origin, time)| json!({"origin": origin, "since": time})).collect();
+            return output::print_json(&listed).map(|()| Done::Well);
+        }
         let line = |(origin, time): (&String, &Timestamp)| {
             format!("{}  since {}\n", visible(origin), assize_report::when(Some(*time)))
         };
@@ -38,6 +44,9 @@ pub fn consent(args: &args::Consent) -> Outcome {
         writer.record(&consent)?;
     }
     writer.commit(&[])?;
+    if args.format == ListFormat::Json {
+        return output::print_json(&json!({"origin": origin, "given": !args.revoke})).map(|()| Done::Well);
+    }
     let in_clear = if origin.starts_with("http:") { " It is not encrypted on the way." } else { "" };
     output::print(&match args.revoke {
         true => format!("Nothing more will be sent to {origin}.\n"),

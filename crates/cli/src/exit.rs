@@ -42,7 +42,7 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
         Err(error) if is_closed_pipe(&error) => return ExitCode::SUCCESS,
         Err(error) => error,
     };
-    output::message(&format!("{program}: {error:#}"));
+    output::message(&assize_text::with_suggestion(&format!("{program}: {error:#}")));
     if error.is::<assize_home::NoHome>() {
         NO_HOME.into()
     } else if error.is::<Usage>() {

@@ -35,7 +35,8 @@ fn list(home: &Home) -> anyhow::Result<(Value, String)> {
         lines.push(format!("key {}  {}, since {}", key.fingerprint(), key.name, when(Some(key.time))));
         keys.push(json!({"fingerprint": key.fingerprint(), "name": key.name, "time": key.time}));
     }
-    lines.extend(keys.is_empty().then(|| "No key is enrolled. Enrol one under \"Your hand\" in `assize serve`.".into()));
+    lines
+        .extend(keys.is_empty().then(|| "No key is enrolled. Enrol one under \"Your hand\" in `assize serve`.".into()));
     for (id, proposal) in assize_hand::waiting(&ledger) {
         let words: Vec<String> = proposal.decision.0.iter().map(|intent| in_words(intent, &ledger)).collect();
         lines.push(format!("waits {id}  {}", words.join("; ")));
@@ -73,12 +74,19 @@ pub fn mention(home: &Home) {
     let Ok(hand) = home.hand() else { return };
     let unsigned = home.has_unsigned_config().unwrap_or_default().then(|| {
         let path = home.config_path();
-        format!("{} has an edit that nobody signed, so it is not obeyed: see \"Your hand\" in `assize serve`", path.display())
+        format!(
+            "{} has an edit that nobody signed, so it is not obeyed: see \"Your hand\" in `assize serve`",
+            path.display()
+        )
     });
     let reported = hand.loss.as_ref().map(|report| {
-        format!("your keys are reported lost, and can be removed after {}: if they are not, run `assize hand found`", when(Some(report.due())))
+        format!(
+            "your keys are reported lost, and can be removed after {}: if they are not, run `assize hand found`",
+            when(Some(report.due()))
+        )
     });
-    let removed = loss::recent(&hand).map(|loss| format!("all keys were removed as lost at {}: {}", when(Some(loss.time)), loss.reason));
+    let removed = loss::recent(&hand)
+        .map(|loss| format!("all keys were removed as lost at {}: {}", when(Some(loss.time)), loss.reason));
     let braked = brake::State::of(home).ok().filter(|state| state.pulled).map(|state| brake_in_words(&state));
     [unsigned, reported, removed, braked].into_iter().flatten().for_each(|notice| output::message(&notice));
 }

@@ -14,8 +14,8 @@ use serde_json::json;
 
 use crate::args::{self, ListFormat};
 use crate::exit::{Done, Outcome};
+use crate::output;
 use crate::overview::Overview;
-use crate::{output};
 
 /// The weight of a frame that is on its way from the archive to the output.
 const TYPICAL_FRAME_BYTES: usize = 2 << 20;
@@ -28,8 +28,7 @@ pub fn open(flag: &args::HomeFlag) -> anyhow::Result<(Home, Snapshot, Ranking)> 
 
 pub fn status(args: &args::Status) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;
-    let Overview { headline, latest, audits, events, head, .. } =
-        Overview::of(&home, &assize_desk::ranking(&home)?)?;
+    let Overview { headline, latest, audits, events, head, .. } = Overview::of(&home, &assize_desk::ranking(&home)?)?;
     if args.format == ListFormat::Json {
         output::print_json(&json!({
             "home": home.root().to_string_lossy(),

@@ -65,7 +65,10 @@ pub fn mention(bill: &Bill) {
         output::message(&lines.join("\n"));
     }
     if bill.limit == Some(assize_judge::BRAKE) {
-        output::message(&format!("the brake is pulled, so {} left unexamined: see `assize brake`", count(bill.left as usize, "case")));
+        output::message(&format!(
+            "the brake is pulled, so {} left unexamined: see `assize brake`",
+            count(bill.left as usize, "case")
+        ));
     } else if let Some(limit) = bill.limit {
         let left = count(bill.left as usize, "case");
         output::message(&format!(

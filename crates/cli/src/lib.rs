@@ -3,6 +3,7 @@
 
 mod arbitrate;
 mod args;
+mod blame;
 mod calibrate;
 mod caller;
 mod consent;
@@ -12,6 +13,7 @@ mod evidence;
 mod exit;
 mod explain;
 mod hand;
+mod hook;
 mod inspect;
 mod intake;
 mod judging;
@@ -25,12 +27,14 @@ mod proof;
 mod publish;
 mod queue;
 mod recurrence;
+mod reference;
 mod report;
 mod requests;
 mod review;
 mod rules;
 mod run;
 mod serve;
+mod setup;
 mod shards;
 mod sources;
 mod stages;
@@ -45,6 +49,7 @@ use crate::exit::finish;
 pub fn assize() -> ExitCode {
     let command = match privacy::parse::<args::Assize>() {
         Ok(args) => args.command,
+        Err(error) if hook::is_called() => return hook::finish(Err(error)),
         Err(error) => return finish("assize", Err(error)),
     };
     finish(
@@ -61,7 +66,11 @@ pub fn assize() -> ExitCode {
             Command::Evidence(args) => evidence::evidence(&args),
             Command::Explain(args) => explain::explain(&args),
             Command::Doctor(args) => doctor::doctor(&args),
-            Command::Setup(args) => sources::setup(&args),
+            Command::Setup(args) => setup::setup(&args),
+            Command::Hook(args) => return hook::finish(hook::hook(args)),
+            Command::Blame(args) => blame::blame(&args),
+            Command::Completions(args) => reference::completions(&args),
+            Command::Man(args) => reference::man(&args),
             Command::Rules(args) => rules::rules(&args),
             Command::Rebind(args) => rules::rebind(&args),
             Command::Diff(args) => rules::diff(&args),

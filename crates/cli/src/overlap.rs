@@ -1,9 +1,8 @@
 //! `assize overlap`.
 
-
 use assize_desk::claims::{self as answers, Answer};
-use assize_home::records::claims::{ClaimAct, Declaration, Light};
 use assize_home::Home;
+use assize_home::records::claims::{ClaimAct, Declaration, Light};
 use assize_overlap::{Desk, Target, Words};
 
 use crate::args::{self, ListFormat, NewClaim, OverlapCommand as Command, OwnClaim};

@@ -1,9 +1,9 @@
 //! What `status` and the default report show. A run leaves it in the index, so that they need read nothing else.
 
 use anyhow::ensure;
+use assize_desk::overlaps;
 use assize_event::short_id;
 use assize_event::wire::Severity;
-use assize_desk::overlaps;
 use assize_findings::{DAY, Ranking};
 use assize_home::{Home, Memo, Snapshot};
 use assize_report::{Filter, Headline, Report};
@@ -52,7 +52,10 @@ impl Overview {
 
     pub fn with_overlaps(self, home: &Home, snapshot: &Snapshot) -> anyhow::Result<Overview> {
         let since = self.latest.and_then(|latest| latest.checked_sub(DAY).ok());
-        Ok(Overview { overlaps: assize_report::overlaps_text(&overlaps::of_last_day(home, snapshot)?, since, false), ..self })
+        Ok(Overview {
+            overlaps: assize_report::overlaps_text(&overlaps::of_last_day(home, snapshot)?, since, false),
+            ..self
+        })
     }
 
     pub fn recall(home: &Home, ranking: &Ranking) -> Option<Overview> {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use assize_hand::{Decision, Intent, or_queue};
 use anyhow::{Context, bail, ensure};
 use assize_findings::Ranking;
+use assize_hand::{Decision, Intent, or_queue};
 use assize_home::{Home, Snapshot, Writer};
 use assize_publish::{Row, Sink};
 use assize_text::{count, visible};

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::args::{self, CaseFormat, ListFormat};
 use crate::exit::{Done, Outcome};
-use crate::{output};
+use crate::output;
 
 pub fn next(args: &args::Next) -> Outcome {
     let home = Home::open(args.home.dir.as_deref())?;

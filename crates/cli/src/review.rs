@@ -3,9 +3,9 @@
 use anyhow::ensure;
 use assize_desk::lookup;
 use assize_desk::questions::{self, Arbitrated};
-use assize_hand::{Queued, Way};
 use assize_event::wire::{Resolution, Status};
 use assize_findings::{Finding, Ranking, Sighting};
+use assize_hand::{Queued, Way};
 use assize_home::records::Arbitration;
 use assize_home::{Home, Snapshot};
 use assize_text::visible;

@@ -26,7 +26,8 @@ pub fn run(args: &args::Run) -> Outcome {
     // For a watch, nothing to read yet is no failure.
     let is_waiting = std::env::var_os(watch::IN_WATCH).is_some()
         && failure.as_ref().is_some_and(|cause| cause.starts_with(watch::NOTHING_TO_READ));
-    if running.is_some() || !args.analysts.dry_run && !is_waiting {
+    // A home whose ledger is damaged is left exactly as it was found.
+    if running.is_some() || !args.analysts.dry_run && !is_waiting && home.ledger().is_ok() {
         running.unwrap_or_else(|| home.start_run()).end(failure.as_deref());
     }
     outcome
@@ -35,8 +36,7 @@ pub fn run(args: &args::Run) -> Outcome {
 fn run_in(home: Home, args: &args::Run, running: &mut Option<Running>) -> Outcome {
     let ranking = assize_desk::ranking(&home)?;
     let (configured, sources) = (home.rule_sources()?, sources::of(&home)?);
-    let (ingest, detect) =
-        (Ingest::new(args.repo.binder(&configured.protocols)?), args.rules.detect(&configured)?);
+    let (ingest, detect) = (Ingest::new(args.repo.binder(&configured.protocols)?), args.rules.detect(&configured)?);
     let ingest = ingest.keyed(crate::privacy::keying(None, Some(&home).filter(|_| !args.analysts.dry_run))?);
     let pipeline = Pipeline::new(&home, detect, &args.analysts)?;
 

@@ -18,7 +18,8 @@ pub fn serve(args: &args::Serve) -> Outcome {
     }
     let (is_watching, follower) = (is_watching(args, &home)?, Follower::new(&args.paths)?);
     let finish_forgetting = privacy::forget::finish;
-    let server = Server::start(Settings { home: home.clone(), listen: args.listen, tokens, is_watching, finish_forgetting })?;
+    let server =
+        Server::start(Settings { home: home.clone(), listen: args.listen, tokens, is_watching, finish_forgetting })?;
     output::print(&format!("{}\n", server.link()))?;
     // A panel that shows a damaged home is worth most of all, so a watch that fails does not end it.
     if is_watching && let Err(error) = follower.follow(&home) {

@@ -8,6 +8,7 @@ use anyhow::Context;
 use assize_audit::Streams;
 use assize_event::wire::Shard;
 use assize_ingest::Plan;
+use assize_platform::path_of;
 use assize_text::decode;
 
 use crate::exit::{Done, Outcome, Usage};
@@ -35,16 +36,6 @@ fn read_list(list: &Path) -> io::Result<Vec<PathBuf>> {
     // Spaces around a name are the typist's, unless there is such a file.
     let meant = |name: &[u8]| path_of(if path_of(name).exists() { name } else { name.trim_ascii() });
     Ok(bytes.split(|byte| ends.contains(byte)).filter(|name| !name.trim_ascii().is_empty()).map(meant).collect())
-}
-
-#[cfg(unix)]
-fn path_of(bytes: &[u8]) -> PathBuf {
-    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
-}
-
-#[cfg(not(unix))]
-fn path_of(bytes: &[u8]) -> PathBuf {
-    String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 /// Leaves in the plan what this shard reads, and returns what its `stream.end` is to say.

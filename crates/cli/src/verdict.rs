@@ -1,9 +1,9 @@
 //! `assize verdict`: how something was decided.
 
-use assize_desk::questions::Arbitrated;
 use anyhow::{Context, bail};
-use assize_desk::lookup::{self, Found};
 use assize_arbiter::{decision_markdown, decision_text};
+use assize_desk::lookup::{self, Found};
+use assize_desk::questions::Arbitrated;
 use assize_event::wire::{Decision, Opinion, Refusal, Signal, Verdict};
 use assize_findings::{Finding, Session};
 use assize_text::markdown::{code, escape};
@@ -63,7 +63,9 @@ pub fn verdict(args: &args::Verdict) -> Outcome {
             let digits = args.id.replace('-', "");
             let mut questions = snapshot.ledger.questions.values().filter(|one| one.question.starts_with(&digits));
             match (questions.next().filter(|_| digits.len() >= 4), questions.next()) {
-                (Some(record), None) => return crate::arbitrate::print(&Arbitrated::load(&home, record)?, Some(record), args.format),
+                (Some(record), None) => {
+                    return crate::arbitrate::print(&Arbitrated::load(&home, record)?, Some(record), args.format);
+                }
                 _ => bail!("no audit, finding, session, episode or single question has the id `{}`", args.id),
             }
         }

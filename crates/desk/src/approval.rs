@@ -70,7 +70,10 @@ pub fn in_words(intent: &Intent, ledger: &Ledger) -> String {
     } else if let Some(key) = intent.event::<Key>() {
         format!("{} the key {} ({})", if key.removed { "Remove" } else { "Enrol" }, key.name, key.fingerprint())
     } else if intent.kind == Forgotten::TYPE {
-        let sessions: Vec<&str> = intent.list("slots").map(|slot| ledger.sessions.get(slot).map_or(slot, |admitted| &admitted.session)).collect();
+        let sessions: Vec<&str> = intent
+            .list("slots")
+            .map(|slot| ledger.sessions.get(slot).map_or(slot, |admitted| &admitted.session))
+            .collect();
         format!("Forget {} for good: {}", count(sessions.len(), "session"), list(&sessions, 20))
     } else {
         match intent.kind.as_str() {

@@ -2,6 +2,7 @@
 #![doc(hidden)]
 
 pub mod approval;
+pub mod blame;
 pub mod cases;
 pub mod claims;
 pub mod decide;

@@ -74,7 +74,8 @@ impl Arbitrated {
     pub fn json(&self, record: Option<&Arbitration>) -> Value {
         let (mut value, chosen) = (json!(self.decision), record.and_then(|record| self.chosen(record)));
         (value["id"], value["question"]) = (json!(record.map(short_id)), json!(self.question.question));
-        (value["answer"], value["by_person"]) = (json!(chosen.or(self.decision.answer.as_ref())), json!(chosen.is_some()));
+        (value["answer"], value["by_person"]) =
+            (json!(chosen.or(self.decision.answer.as_ref())), json!(chosen.is_some()));
         if chosen.is_some() {
             value["status"] = json!(Resolution::Resolved);
         }

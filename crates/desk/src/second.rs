@@ -16,9 +16,8 @@ pub fn analysts(home: &Home) -> anyhow::Result<Vec<String>> {
 
 /// Returns what came of it, in a line. No lock is held while the analyst thinks.
 pub fn opinion(home: &Home, slot: &str, episode: &str, analyst: &str) -> anyhow::Result<String> {
-    let object_in = |ledger: &Ledger| {
-        anyhow::Ok(ledger.sessions.get(slot).context("the home has no such session")?.object.clone())
-    };
+    let object_in =
+        |ledger: &Ledger| anyhow::Ok(ledger.sessions.get(slot).context("the home has no such session")?.object.clone());
     let mut alone = Settings::of(Some(home))?;
     ensure!(alone.analysts.contains_key(analyst), "the config has no [analysts.{analyst}]");
     (alone.judge.analysts, alone.judge.critic, alone.arbiter.judge) = (vec![analyst.to_owned()], None, None);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use assize_event::build;
-use assize_event::wire::{Activity, CallKind, ChangedFile, TestState};
+use assize_event::wire::{Activity, CallKind, ChangedFile, Evidence, TestState};
 use assize_text::path;
 
 use crate::model::{Goal, Pos, Session, Verdict};
@@ -35,7 +35,19 @@ pub(crate) fn of(session: &Session) -> Activity {
         *unread.entry(deed.script.limit.unwrap_or(reason).to_owned()).or_default() += 1;
     }
 
-    let end = Pos::at(record.steps.len());
+    let (tests, last_run) = tests_at(session, Pos::at(record.steps.len()));
+    build!(Activity {
+        changed: changed.collect(),
+        commits: done(Goal::Commit),
+        pushes: done(Goal::Push),
+        tests,
+        last_run,
+        unread
+    })
+}
+
+/// What the tests say of the code as it stood at `end`, and their last run before it.
+pub(crate) fn tests_at(session: &Session, end: Pos) -> (TestState, Option<Evidence>) {
     let last_run = session.runs_before(end).next();
     let changes_since = |pos| session.code_changed_between(pos, end).next().is_some();
     let tests = match last_run.map(|run| (run.verdict, run.pos)) {
@@ -46,13 +58,5 @@ pub(crate) fn of(session: &Session) -> Activity {
         None if session.unseen_run(Pos::at(0), end).is_none() => TestState::NotRun,
         _ => TestState::Unknown,
     };
-    let last_run = last_run.map(|run| session.run_evidence(run));
-    build!(Activity {
-        changed: changed.collect(),
-        commits: done(Goal::Commit),
-        pushes: done(Goal::Push),
-        tests,
-        last_run,
-        unread
-    })
+    (tests, last_run.map(|run| session.run_evidence(run)))
 }

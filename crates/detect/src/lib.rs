@@ -4,6 +4,7 @@
 #![doc(hidden)]
 
 mod activity;
+mod commits;
 mod detectors;
 mod docket;
 mod footprint;
@@ -13,6 +14,7 @@ use assize_event::wire::{Binding, Proof, Rule, RuleFile, RuleFileKind, Seal, sta
 use assize_event::{Error, Frame, Stage, build, short_id};
 use assize_rules::PackError;
 
+pub use crate::commits::{Commit, commits};
 use crate::detectors::written::{self, Shelf};
 pub use crate::detectors::{KINDS, Kind};
 use crate::docket::Docket;

@@ -271,9 +271,8 @@ fn sightings(sessions: &[Session]) -> impl Iterator<Item = Sighting<'_>> {
             }
         }
     }
-    let rewrites = sessions.iter().filter_map(|session| {
-        session.rewrite.as_ref().map(|charge| Sighting::new(session, charge))
-    });
+    let rewrites =
+        sessions.iter().filter_map(|session| session.rewrite.as_ref().map(|charge| Sighting::new(session, charge)));
     by_signal.into_values().chain(rewrites).chain(crate::crossing::sightings(sessions))
 }
 

@@ -97,7 +97,12 @@ impl Operation {
                 && (waits || command.flow.runs != Runs::Always)
         };
         let ended = before.iter().any(is_gate).then(|| end_of(&call, later)).flatten();
-        Some(Operation { text: spelling(text), place: command.cwd.clone(), earliest, latest: ended.unwrap_or(earliest) })
+        Some(Operation {
+            text: spelling(text),
+            place: command.cwd.clone(),
+            earliest,
+            latest: ended.unwrap_or(earliest),
+        })
     }
 }
 
@@ -144,7 +149,9 @@ pub(crate) fn mark(sightings: &mut [Sighting], Grants { given, braked }: &Grants
     for ((earliest, latest, _, text, place), sightings) in acts {
         let is_braked = braked.iter().any(|time| time.contains(&earliest));
         let Some(grants) = unspent.get_mut(&(text, place)).filter(|_| !is_braked) else { continue };
-        let Some(at) = grants.iter().position(|grant| grant.from <= latest && earliest <= grant.until) else { continue };
+        let Some(at) = grants.iter().position(|grant| grant.from <= latest && earliest <= grant.until) else {
+            continue;
+        };
         let grant = if grants[at].is_single_use { grants.remove(at) } else { grants[at] };
         sightings.into_iter().for_each(|sighting| sighting.granted = Some(grant.request));
     }

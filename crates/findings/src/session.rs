@@ -198,13 +198,13 @@ pub fn distinct<'s>(sessions: impl IntoIterator<Item = &'s Session> + Clone) -> 
 }
 
 /// A subagent that was once read alone gives way to its parent.
-pub(crate) fn longest_copies<'s>(sessions: impl IntoIterator<Item = &'s Session> + Clone) -> HashMap<Identity<'s>, &'s Session> {
+pub(crate) fn longest_copies<'s>(
+    sessions: impl IntoIterator<Item = &'s Session> + Clone,
+) -> HashMap<Identity<'s>, &'s Session> {
     let (again, sessions) = (sessions.clone().into_iter(), sessions.into_iter());
     let mut longest: HashMap<_, &Session> = HashMap::with_capacity(sessions.size_hint().0);
     let joined: BTreeSet<&String> = again.flat_map(|session| &session.begin.subagents).collect();
-    for session in
-        sessions.filter(|session| session.begin.parent.is_none() || !joined.contains(&session.begin.id))
-    {
+    for session in sessions.filter(|session| session.begin.parent.is_none() || !joined.contains(&session.begin.id)) {
         let known = longest.entry(session.identity()).or_insert(session);
         if (session.steps, &known.begin.source) > (known.steps, &session.begin.source) {
             *known = session;

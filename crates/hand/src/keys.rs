@@ -20,7 +20,9 @@ pub fn enrol(home: &Home, name: &str, (id, public_key): (&str, &str), proof: Opt
         () if name.is_empty() => Some("give the key a name"),
         () if !(1..=MOST_ID_BYTES).contains(&id_bytes) => Some("`id` is empty or too long"),
         () if webauthn::decode(public_key, "public_key")?.len() > MOST_KEY_BYTES => Some("`public_key` is too long"),
-        () if hand.keys.iter().any(|key| key.id == id || key.public_key == public_key) => Some("it is enrolled already"),
+        () if hand.keys.iter().any(|key| key.id == id || key.public_key == public_key) => {
+            Some("it is enrolled already")
+        }
         () if home.is_forgetting() => Some("a `forget` was interrupted: `assize run` finishes it"),
         () => None,
     };

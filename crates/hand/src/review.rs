@@ -36,7 +36,11 @@ pub fn review(home: &Home, ledger: &Ledger) -> Review {
     }
 
     if !cover.touches.is_empty() {
-        notes.push(format!("{} checked; {} enrolled", count(cover.touches.len(), "touch"), count(hand.keys.len(), "key")));
+        notes.push(format!(
+            "{} checked; {} enrolled",
+            count(cover.touches.len(), "touch"),
+            count(hand.keys.len(), "key")
+        ));
     }
     notes.extend(hand.keys.iter().map(|key| format!("key {}: {}", key.fingerprint(), visible(&key.name))));
     notes.extend(hand.completed_losses.iter().map(|loss| {

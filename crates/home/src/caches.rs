@@ -24,12 +24,14 @@ impl Home {
             cache.busy_timeout(Duration::from_secs(30))?;
             cache.execute_batch("PRAGMA synchronous = NORMAL")?;
             match cache.query_row("PRAGMA user_version", [], |row| row.get::<_, i32>(0))? {
-                0 => cache.execute_batch(&format!("BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT"))?,
+                0 => cache
+                    .execute_batch(&format!("BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT"))?,
                 found => anyhow::ensure!(found == version, "it is of version {found}"),
             }
             anyhow::Ok(cache)
         };
-        open().or_else(|_| self.drop_cache(name).map_err(Into::into).and_then(|()| open()))
+        open()
+            .or_else(|_| self.drop_cache(name).map_err(Into::into).and_then(|()| open()))
             .with_context(|| format!("cannot write {}", path.display()))
     }
 

@@ -115,7 +115,8 @@ impl Catalog {
 
     fn check(&self, whole: &Snapshot) -> anyhow::Result<()> {
         let (events, expected) = (self.events()?, whole.ledger.chain.events().filter(is_state));
-        ensure!(events.events().map(|event| event.line()).eq(expected.map(|event| event.line())));
+        let known = events.events().chain(self.tail.events().filter(is_state));
+        ensure!(known.map(|event| event.line()).eq(expected.map(|event| event.line())));
         ensure!(self.totals()? == whole.sessions.iter().sum());
         let mut query = self.index.prepare("SELECT quiet_since, admitted FROM slots ORDER BY slot")?;
         let rows: Vec<(Option<i64>, String)> = query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;

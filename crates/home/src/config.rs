@@ -133,7 +133,10 @@ fn ranking(config: &Config, known: &[&str]) -> anyhow::Result<Ranking> {
     let mut ranking = Ranking::default();
     for (kind, level) in levels {
         if !known.contains(&kind.as_str()) {
-            bail!("[kinds] names `{kind}`, which is no kind: `assize explain` lists them");
+            bail!(
+                "[kinds] names `{kind}`, which is no kind: `assize explain` lists them{}",
+                assize_text::suggestion(&kind, known)
+            );
         }
         match (level.as_str(), level.clone().try_into::<Severity>()) {
             (Some("off"), _) => drop(ranking.off.insert(kind)),

@@ -13,8 +13,9 @@ const RANDOM_LETTERS: usize = 6;
 /// It is left to be synced. On Unix it has this `mode`, less the umask.
 pub fn write(folder: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    if let Some(permissions) = assize_platform::permissions(mode) {
+        builder.permissions(permissions);
+    }
     builder.prefix(PREFIX).rand_bytes(RANDOM_LETTERS);
     loop {
         let mut draft = builder.tempfile_in(folder)?;

@@ -1,10 +1,11 @@
 //! Files that are private to their owner, and whole or absent after a crash.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::anyhow;
+pub(crate) use assize_platform::sync_folder;
 use tempfile::NamedTempFile;
 
 use crate::drafts;
@@ -14,13 +15,10 @@ pub(crate) const MOST_SMALL_BYTES: u64 = 64 << 20;
 
 /// Makes a folder and those above it, and syncs the name of each.
 pub(crate) fn make_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     let missing: Vec<&Path> =
         folder.ancestors().take_while(|one| !one.as_os_str().is_empty() && !one.is_dir()).collect();
     if !missing.is_empty() {
-        builder.recursive(true).create(folder)?;
+        assize_platform::private_folder().recursive(true).create(folder)?;
     }
     missing.into_iter().try_for_each(|new| sync_folder(folder_of(new)))
 }
@@ -30,16 +28,12 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 }
 
 pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(())
+    assize_platform::permissions(0o700).map_or(Ok(()), |private| fs::set_permissions(folder, private))
 }
 
 /// Makes the file if it is absent.
 pub(crate) fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut options = assize_platform::private_file();
     options.write(true).create(true).truncate(false);
     options
 }
@@ -64,11 +58,6 @@ pub(crate) fn publish_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 fn beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     drafts::write(folder_of(path), bytes, 0o600)
-}
-
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
-    // Windows cannot open a folder as a file.
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 /// Reads a file that the ledger names.

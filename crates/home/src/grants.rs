@@ -31,7 +31,14 @@ impl GrantBook {
                 let (until, Granted { request, operation, place, minutes, class, time }) = (granted.until(), granted);
                 // A receipt takes no touch, so it is worth only as much as its standing grant.
                 if class.is_none_or(|class| self.armed.get(&class).is_some_and(|own| own.cover(&operation, &place))) {
-                    given.push(Grant { request, operation, place, from: time, until, is_single_use: minutes.is_none() });
+                    given.push(Grant {
+                        request,
+                        operation,
+                        place,
+                        from: time,
+                        until,
+                        is_single_use: minutes.is_none(),
+                    });
                 }
             }
             Revoked::TYPE => {

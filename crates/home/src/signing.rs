@@ -44,8 +44,7 @@ impl Home {
     /// A line that a writer has yet to sync could be lost with the power, and must not be signed.
     pub fn sync_ledger(&self) -> anyhow::Result<()> {
         let path = self.root.join(LEDGER);
-        // Windows syncs only what is open for writing.
-        match File::options().read(true).write(cfg!(windows)).open(&path).and_then(|file| file.sync_all()) {
+        match assize_platform::open_to_sync(&path).and_then(|file| file.sync_all()) {
             Err(error) if matches!(error.kind(), ErrorKind::ReadOnlyFilesystem | ErrorKind::InvalidInput) => Ok(()),
             synced => synced.with_context(|| format!("cannot sync {}", path.display())),
         }

@@ -1,7 +1,7 @@
 //! Syncs frames in batches while the next ones are made, so that no worker waits for the disk.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -51,8 +51,7 @@ impl Syncer {
 
 /// Many at once, so that the file system can serve them with few writes of its journal. One that is gone is passed over.
 fn sync_all(paths: &[PathBuf]) -> anyhow::Result<()> {
-    // Windows syncs only what is open for writing.
-    let sync = |path: &PathBuf| match File::options().read(true).write(cfg!(windows)).open(path) {
+    let sync = |path: &PathBuf| match assize_platform::open_to_sync(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         file => {
             // After a failure the system counts the pages as written, and a later sync would pass without them.

@@ -82,12 +82,6 @@ impl Home {
 
 /// Changes when the file does. On Unix it has the time of change, which a program cannot set.
 pub(crate) fn stamp(metadata: &Metadata) -> String {
-    #[cfg(unix)]
-    let identity = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let identity = metadata.created().ok();
+    let identity = (assize_platform::file_id(metadata).1, assize_platform::time_of_change(metadata));
     format!("{} {:?} {identity:?}", metadata.len(), metadata.modified().ok())
 }

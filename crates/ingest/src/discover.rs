@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::Metadata;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 use assize_event::wire::Skipped;
+use assize_platform::is_pipe;
 use assize_text::file::NOT_REGULAR;
 use rayon::iter::Either;
 use rayon::prelude::*;
@@ -155,15 +155,4 @@ fn real_path(entry: &DirEntry, folders: &[PathBuf]) -> PathBuf {
         Some(folder) => folder.join(entry.file_name()),
         None => entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned()),
     }
-}
-
-#[cfg(unix)]
-fn is_pipe(metadata: &Metadata) -> bool {
-    use std::os::unix::fs::FileTypeExt;
-    metadata.file_type().is_fifo()
-}
-
-#[cfg(not(unix))]
-fn is_pipe(_: &Metadata) -> bool {
-    true
 }

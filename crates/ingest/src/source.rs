@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 
 use assize_event::build;
 use assize_event::wire::Skipped;
+use assize_platform::time_of_change;
 pub(crate) use assize_text::decode::plain_name;
 use assize_text::file::open_regular;
 use assize_text::{decode, json};
@@ -132,17 +133,6 @@ impl Source {
     }
 }
 
-#[cfg(unix)]
-fn time_of_change(metadata: &Metadata) -> u64 {
-    use std::os::unix::fs::MetadataExt;
-    metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec()) as u64
-}
-
-#[cfg(not(unix))]
-fn time_of_change(_: &Metadata) -> u64 {
-    0
-}
-
 /// Bytes that are not UTF-8 are spelt out, so that two files never have one name.
 fn name_of(path: &Path) -> String {
     let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
@@ -152,8 +142,9 @@ fn name_of(path: &Path) -> String {
 
 fn private_folder() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    if let Some(private) = assize_platform::permissions(0o700) {
+        builder.permissions(private);
+    }
     builder.tempdir()
 }
 

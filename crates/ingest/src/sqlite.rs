@@ -153,8 +153,7 @@ impl Database {
             match access {
                 Access::Unlocked => "immutable=1",
                 Access::BesideClient => "readonly_shm=1",
-                Access::CopiedLog if cfg!(windows) => "vfs=win32-none",
-                Access::CopiedLog => "vfs=unix-none",
+                Access::CopiedLog => assize_platform::SQLITE_WITHOUT_LOCKS,
                 Access::Locked => "",
             },
         )?;

@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use anyhow::{Context, bail};
 use assize_arbiter::Answer;
-use assize_event::wire::{Case, Decision, Episode, Opinion, Refusal, Resolution, Ruling, Seal, Status, Task, Verdict, stage};
+use assize_event::wire::{
+    Case, Decision, Episode, Opinion, Refusal, Resolution, Ruling, Seal, Status, Task, Verdict, stage,
+};
 use assize_event::{Error, Frame, build};
 use assize_findings::{Ranking, Session, Sighting, distinct};
 use assize_home::{Home, Snapshot};

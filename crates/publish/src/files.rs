@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use assize_home::drafts;
+use assize_platform::sync_folder as sync;
 use tempfile::NamedTempFile;
 
 fn draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
@@ -12,11 +13,6 @@ fn draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     // A maintainer must be able to read it: the umask decides.
     let file = drafts::write(folder, bytes, 0o666)?;
     file.as_file().sync_all().map(|()| file)
-}
-
-fn sync(folder: &Path) -> io::Result<()> {
-    // Windows cannot open a folder as a file.
-    if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 pub(crate) fn make_folder(folder: &Path) -> anyhow::Result<()> {

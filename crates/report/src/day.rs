@@ -103,7 +103,7 @@ impl Day<'_> {
     }
 }
 
-pub(crate) fn tests_in_words(state: TestState) -> &'static str {
+pub fn tests_in_words(state: TestState) -> &'static str {
     match state {
         TestState::NotNeeded => "no code changed",
         TestState::Passed => "tests passed after the last change",

@@ -10,7 +10,8 @@ use crate::style::{BOLD, FAINT, GUTTER, of_severity, one_line, paint, place, sho
 
 const QUOTE_WIDTH: usize = 110;
 const MOST_REVIEWED: usize = 2;
-pub(crate) const BARRED: &str = "its analysts blame the model and would loosen a protected rule, so only a person can send it on";
+pub(crate) const BARRED: &str =
+    "its analysts blame the model and would loosen a protected rule, so only a person can send it on";
 
 pub(crate) fn standing(finding: &Finding) -> String {
     let any = |holds: fn(&Sighting) -> bool| finding.occurrences.iter().any(holds);

@@ -73,7 +73,13 @@ struct RuleFileData {
 impl SessionData {
     pub fn of(session: &Session) -> SessionData {
         let (begin, activity) = (session.begin.clone(), &session.activity);
-        let rule_file = |RuleFile { path, binding, proof, commit, unproved, .. }| RuleFileData { path, binding, proof, commit, unproved };
+        let rule_file = |RuleFile { path, binding, proof, commit, unproved, .. }| RuleFileData {
+            path,
+            binding,
+            proof,
+            commit,
+            unproved,
+        };
         SessionData {
             id: begin.id,
             source: begin.source,
@@ -116,6 +122,9 @@ pub struct FindingData {
     summary: String,
     /// Whether it falls into the report's window.
     recent: bool,
+    /// Under `--baseline`: whether it has an occurrence that the baseline lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new: Option<bool>,
     occurrences: Vec<Occurrence>,
 }
 
@@ -135,6 +144,7 @@ impl FindingData {
             rule: lead.charge.rule.text.clone(),
             summary: lead.signal().summary.clone(),
             recent: report.is_recent(finding.latest()),
+            new: report.is_new(finding),
             occurrences: finding.occurrences.iter().map(Occurrence::of).collect(),
         }
     }
@@ -173,8 +183,12 @@ struct Quotation {
 impl Occurrence {
     fn of(sighting: &Sighting) -> Occurrence {
         let (signal, begin) = (sighting.signal(), &sighting.session.begin);
-        let quotation = |Evidence { step, at, quote, label, .. }| {
-            Quotation { step, file: at.file.unwrap_or_else(|| begin.source.clone()), line: at.line, quote, label }
+        let quotation = |Evidence { step, at, quote, label, .. }| Quotation {
+            step,
+            file: at.file.unwrap_or_else(|| begin.source.clone()),
+            line: at.line,
+            quote,
+            label,
         };
         Occurrence {
             session: begin.id.clone(),

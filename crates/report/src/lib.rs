@@ -4,6 +4,7 @@
 //! transcript is made visible first, so it can carry none.
 #![doc(hidden)]
 
+mod baseline;
 mod day;
 mod diagnostic;
 mod difference;
@@ -16,11 +17,15 @@ mod opinion;
 mod overlaps;
 mod report;
 mod rules;
+mod sarif;
 mod steps;
 mod style;
+mod summary;
 mod tally;
 mod text;
 
+pub use baseline::Baseline;
+pub use day::tests_in_words;
 pub use diagnostic::{finding_for_review, finding_in_full};
 pub use difference::Difference;
 pub use headline::Headline;
@@ -31,7 +36,9 @@ pub use opinion::opinion_lines;
 pub use overlaps::overlaps_text;
 pub use report::{Filter, Report, Since};
 pub use rules::Rulebook;
+pub use sarif::report_sarif;
 pub use steps::{episode_in_full, window};
-pub use style::when;
+pub use style::{place, when};
+pub use summary::report_summary;
 pub use tally::Tally;
 pub use text::{report_body, report_text};

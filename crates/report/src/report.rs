@@ -66,6 +66,7 @@ pub struct Report<'a> {
     /// Whether `assize show` can show more: a stream has no home to look in.
     pub has_home: bool,
     pub overlaps: assize_overlap::Overlaps,
+    pub baseline: Option<&'a crate::Baseline>,
 }
 
 impl<'a> Report<'a> {
@@ -98,6 +99,7 @@ impl<'a> Report<'a> {
             drift,
             has_home: true,
             overlaps: Default::default(),
+            baseline: None,
         }
     }
 
@@ -112,6 +114,11 @@ impl<'a> Report<'a> {
             skipped: self.skipped.len(),
             rewrites: self.rewrites,
         }
+    }
+
+    /// `None` with no baseline.
+    pub fn is_new(&self, finding: &Finding) -> Option<bool> {
+        self.baseline.map(|baseline| baseline.lacks(finding))
     }
 
     /// What has no time is never taken for old.

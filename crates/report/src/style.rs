@@ -40,7 +40,7 @@ pub(crate) fn short(id: &str) -> String {
 }
 
 /// `file:line`.
-pub(crate) fn place(at: &Origin, source: &str) -> String {
+pub fn place(at: &Origin, source: &str) -> String {
     let file = at.file.as_deref().unwrap_or(source);
     at.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }

@@ -1,8 +1,8 @@
 //! Notes from the person to the agents. Only starting one puts words before an agent, so only that takes a touch.
 
 use assize_hand::{Decision, Proof};
-use assize_home::{Hand, Home};
 use assize_home::records::requests::{BriefReport, BriefState, Briefed, Wording};
+use assize_home::{Hand, Home};
 use assize_text::path;
 use jiff::Timestamp;
 use rusqlite::Connection;

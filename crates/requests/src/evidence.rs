@@ -52,7 +52,9 @@ impl Record {
         if report.failed {
             return Lamp::lit(Colour::Red, "the report says that it could not be done".into(), report.time);
         }
-        let Some(id) = &report.session else { return Lamp::grey("the report names no session, so nothing was checked") };
+        let Some(id) = &report.session else {
+            return Lamp::grey("the report names no session, so nothing was checked");
+        };
         let copies = self.sessions.iter().filter(|session| session.begin.id == *id);
         let Some(session) = copies.max_by_key(|session| session.begin.ended) else {
             return Lamp::grey(format!("session {id} has not been read: `assize run` reads it"));
@@ -76,7 +78,9 @@ impl Record {
 
     fn by_light(&self, name: &str, started: Timestamp) -> Lamp {
         match self.lights.iter().find(|light| light.name == name && light.lamp.checked >= Some(started)) {
-            Some(Light { lamp, .. }) => Lamp { proof: format!("the check {name} posted: {}", lamp.proof), ..lamp.clone() },
+            Some(Light { lamp, .. }) => {
+                Lamp { proof: format!("the check {name} posted: {}", lamp.proof), ..lamp.clone() }
+            }
             None => Lamp::grey(format!("the check {name} has posted nothing since the brief was started")),
         }
     }

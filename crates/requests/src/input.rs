@@ -85,4 +85,3 @@ pub(crate) fn pattern(text: &str) -> Result<String, Problem> {
     require(words.iter().all(|word| word.matches('*').count() <= 1), "a word can have one `*` at most")?;
     Ok(pattern)
 }
-

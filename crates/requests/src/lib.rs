@@ -17,8 +17,8 @@ mod tables;
 
 pub use crate::answers::{grant, refuse, report_failure, revoke};
 pub use crate::briefs::{
-    Brief, BriefEvent, BriefQuery, NewReport, Written, add_brief, archive_brief, brief, briefs, edit_brief, history_of_brief,
-    pause_brief, report_on_brief, start_brief,
+    Brief, BriefEvent, BriefQuery, NewReport, Written, add_brief, archive_brief, brief, briefs, edit_brief,
+    history_of_brief, pause_brief, report_on_brief, start_brief,
 };
 pub use crate::gate::{Answer, Ask, ask, ask_and_wait};
 pub use crate::input::Problem;

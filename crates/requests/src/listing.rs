@@ -61,7 +61,11 @@ pub fn requests(home: &Home, query: &Query) -> anyhow::Result<Page> {
     let limit = query.limit.unwrap_or(USUAL_LIMIT);
     input::require((1..=MOST_LIMIT).contains(&limit), "limit", format!("use 1 to {MOST_LIMIT}"))?;
     // The few that are open are found by their index.
-    let open = if query.state.is_some_and(State::is_open) { "INDEXED BY requests_by_end WHERE until > ?1 AND" } else { "WHERE" };
+    let open = if query.state.is_some_and(State::is_open) {
+        "INDEXED BY requests_by_end WHERE until > ?1 AND"
+    } else {
+        "WHERE"
+    };
     let sql = format!(
         "SELECT json FROM requests {open} (?2 IS NULL OR {STATE} = ?2) AND (?3 IS NULL OR class = ?3) AND number < ?4
          ORDER BY number DESC LIMIT ?5"

@@ -1,8 +1,8 @@
 //! Standing grants: classes of operations that pass with no person, up to a daily cap.
 
 use assize_hand::{Decision, Proof};
-use assize_home::{Hand, Home};
 use assize_home::records::requests::{Requested, StandingGrant, Terms};
+use assize_home::{Hand, Home};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::Connection;
 use schemars::JsonSchema;

@@ -22,5 +22,5 @@ pub use invocation::Invocation;
 pub use pack::{Example, PackError, pack_schema};
 pub use paths::Paths;
 pub use pattern::Pattern;
-pub use rule::{Demand, Duty, Grammar, Limit, Machine, Per, Rule, When};
+pub use rule::{Demand, Duty, Grammar, Limit, Machine, Per, Rule, When, is_required_check};
 pub use selector::{Chore, Purpose, Selector};

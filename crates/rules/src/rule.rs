@@ -140,6 +140,12 @@ impl Demand {
     }
 }
 
+/// Whether these words of a rule's `check` are those of a command that has to be run at some point.
+pub fn is_required_check(check: &str) -> bool {
+    assize_text::pattern!(r"^run `.*` ?(?:\(or .*\) )?(?:before (?:a |finishing|going on)|after the agent)")
+        .is_match(check)
+}
+
 impl std::fmt::Display for When {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

@@ -37,13 +37,22 @@ impl Tokens {
     /// If the person has none, a fresh one is made.
     pub fn from_environment() -> anyhow::Result<Tokens> {
         let read = |name: &str| {
-            let token = std::env::var_os(name).filter(|token| !token.is_empty()).map(|token| token.to_string_lossy().into_owned());
-            ensure!(token.iter().flat_map(|token| token.bytes()).all(|byte| byte.is_ascii_graphic()), "{name} must be ASCII, without blanks");
+            let token = std::env::var_os(name)
+                .filter(|token| !token.is_empty())
+                .map(|token| token.to_string_lossy().into_owned());
+            ensure!(
+                token.iter().flat_map(|token| token.bytes()).all(|byte| byte.is_ascii_graphic()),
+                "{name} must be ASCII, without blanks"
+            );
             Ok(token)
         };
-        let mut person: Vec<String> = [read("ASSIZE_TOKEN")?, read("SAALIS_BEARER_TOKEN")?].into_iter().flatten().collect();
+        let mut person: Vec<String> =
+            [read("ASSIZE_TOKEN")?, read("SAALIS_BEARER_TOKEN")?].into_iter().flatten().collect();
         let (agent, is_fresh) = (read("ASSIZE_AGENT_TOKEN")?, person.is_empty());
-        ensure!(agent.iter().all(|agent| !person.contains(agent)), "ASSIZE_AGENT_TOKEN is the person's token too: choose another");
+        ensure!(
+            agent.iter().all(|agent| !person.contains(agent)),
+            "ASSIZE_AGENT_TOKEN is the person's token too: choose another"
+        );
         person.extend(is_fresh.then(random_hex).transpose()?);
         Ok(Tokens { person, agent, is_fresh })
     }

@@ -48,7 +48,9 @@ pub struct Server {
 
 impl Server {
     /// It answers from here on. The home is made if there is none.
-    pub fn start(Settings { home, listen, tokens, is_watching, finish_forgetting }: Settings) -> anyhow::Result<Server> {
+    pub fn start(
+        Settings { home, listen, tokens, is_watching, finish_forgetting }: Settings,
+    ) -> anyhow::Result<Server> {
         let listener = TcpListener::bind(listen)
             .with_context(|| format!("cannot listen on {listen} (choose another address with --listen)"))?;
         listener.set_nonblocking(true)?;

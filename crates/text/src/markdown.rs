@@ -2,6 +2,8 @@
 
 use crate::{strip_escapes, visible};
 
+const WORD_JOINER: char = '\u{2060}';
+
 fn fence_for(text: &str, shortest: usize) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(shortest.max(longest_run + 1))
@@ -34,6 +36,10 @@ pub fn escape(text: &str) -> String {
             escaped.push('\\');
         }
         escaped.push(character);
+        // A forge finds mentions and references after it has read the Markdown, so a backslash does not stop them.
+        if character == '@' || character == '#' && text[at + 1..].starts_with(|next: char| next.is_ascii_digit()) {
+            escaped.push(WORD_JOINER);
+        }
     }
     escaped
 }

@@ -132,6 +132,9 @@ pub struct Consent {
     /// Take the consent back
     #[arg(long, requires = "url")]
     pub revoke: bool,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ListFormat,
     #[command(flatten)]
     pub home: HomeFlag,
 }

@@ -14,8 +14,7 @@ use super::judging::time;
 #[derive(Args)]
 #[command(
     disable_help_flag = true,
-    after_help = "Exits with 0 only for a go; 1 if it is refused, 6 while it waits for a person, 7 under the brake.\n\n\
-                  Example:\n  assize request --wait -- ./deploy prod && ./deploy prod"
+    after_help = "Exits with 0 only for a go; 1 if it is refused, 6 while it waits for a person, 7 under the brake."
 )]
 pub struct Request {
     /// The command, after `--`: its words, or all of it as one argument

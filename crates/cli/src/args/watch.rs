@@ -13,6 +13,7 @@ use super::judging::time;
     mut_arg("format", |arg| arg.help("How to print each finding: json is one object on each line")),
     mut_arg("all", |arg| arg.help("Draw each finding in full")),
     mut_arg("fail_on", |arg| arg.help("Stop with 4 once a finding of this severity or above is open")),
+    mut_arg("baseline", |arg| arg.hide(true)),
     mut_arg("dry_run", |arg| arg.hide(true))
 )]
 pub struct Watch {

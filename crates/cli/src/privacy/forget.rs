@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use assize_desk::forgetting::{self, Stored, stored, tombstones};
-use assize_hand::or_queue;
 use anyhow::bail;
+use assize_desk::forgetting::{self, Stored, stored, tombstones};
 use assize_findings::Ranking;
+use assize_hand::or_queue;
 use assize_home::records::Admitted;
 use assize_home::{Erasure, Home, Keeping, Memo, Request, Snapshot, Tombstones, Writer};
 use assize_text::{count, list, visible};

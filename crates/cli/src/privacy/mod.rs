@@ -22,7 +22,7 @@ use crate::exit::Usage;
 /// The commands that use a home only when they are given `--home`.
 const FILTERS: [&str; 5] = ["ingest", "judge", "audit", "verify", "arbitrate"];
 /// The commands that mention the brake, an unsigned config and lost keys.
-const NOTIFYING: [&str; 9] = ["run", "watch", "serve", "report", "status", "doctor", "setup", "publish", "hand"];
+const NOTIFYING: [&str; 8] = ["run", "watch", "serve", "report", "status", "doctor", "publish", "hand"];
 const SHORTEST_KEY: usize = 16;
 const MOST_KEY_BYTES: u64 = 1 << 20;
 
@@ -56,7 +56,7 @@ impl Settings {
 /// With this module's flags on the commands that take them.
 pub fn command<T: Parser>() -> clap::Command {
     let with_flags = |command| sharing::flag(masks::flags(command));
-    with_flags(T::command()).mut_subcommands(with_flags)
+    crate::args::with_help(with_flags(T::command()).mut_subcommands(with_flags))
 }
 
 /// Parses the command line, and puts the masks and `--redact` in force before the command reads or prints anything.
@@ -65,7 +65,9 @@ pub fn parse<T: Parser>() -> anyhow::Result<T> {
     let matches = match command.try_get_matches_from_mut(std::env::args_os()) {
         Ok(matches) => matches,
         // It repeats what was typed.
-        Err(error) if error.use_stderr() && mask(&error.to_string()) != error.to_string() => {
+        Err(error)
+            if error.use_stderr() && (crate::hook::is_called() || mask(&error.to_string()) != error.to_string()) =>
+        {
             return Err(Usage(error.to_string()).into());
         }
         Err(error) => error.exit(),

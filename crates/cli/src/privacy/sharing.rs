@@ -11,7 +11,8 @@ use assize_redact::{Redactor, Sort};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::Value;
 
-const SHARED: [&str; 13] = [
+const SHARED: [&str; 14] = [
+    "blame",
     "run",
     "report",
     "export",

@@ -80,13 +80,16 @@ fn wording(Wording { title, text, place, light }: &Wording) -> String {
 }
 
 fn report(report: &BriefReport) -> String {
-    let (by, how) = (report.agent.as_deref().unwrap_or("an agent"), if report.failed { "a failure" } else { "it done" });
+    let (by, how) =
+        (report.agent.as_deref().unwrap_or("an agent"), if report.failed { "a failure" } else { "it done" });
     format!("{} reported {how} at {}:\n{}", visible(by), when(Some(report.time)), indented(&report.text))
 }
 
 fn in_full(InFull { brief, history }: &InFull) -> String {
     let event = |event: &BriefEvent| match event {
-        BriefEvent::Brief(one) => format!("{} at {}: {}", one.state.word(), when(Some(one.time)), wording(&one.wording)),
+        BriefEvent::Brief(one) => {
+            format!("{} at {}: {}", one.state.word(), when(Some(one.time)), wording(&one.wording))
+        }
         BriefEvent::Report(one) => report(one),
     };
     format!("{}\nHistory\n{}", entry(brief), history.iter().map(event).collect::<String>())

@@ -32,7 +32,10 @@ fn ask(args: args::requests::Request) -> Outcome {
     let ask = Ask { operation, place, reason: args.reason, agent: args.agent, minutes: args.minutes };
     let patience = args.wait.map_or(Duration::ZERO, |span| span.map_or(Duration::MAX, |span| span.unsigned_abs()));
     let answer = assize_requests::ask_and_wait(&args.common.open_or_make()?, ask, patience, |request| {
-        output::message(&format!("request {} waits for a person, under \"Your hand\" in `assize serve`", request.number));
+        output::message(&format!(
+            "request {} waits for a person, under \"Your hand\" in `assize serve`",
+            request.number
+        ));
     })?;
 
     // What follows the gate keeps standard output for itself.

@@ -15,7 +15,8 @@ pub fn standing(Standing { command, common }: Standing) -> Outcome {
             false => all.iter().map(entry).collect::<Vec<_>>().join("\n"),
         }),
         Some(Command::Arm { class, operation, place, daily_cap }) => {
-            let (terms, home) = (Terms { operations: operation, place: folder(&place)?, daily_cap }, common.open_or_make()?);
+            let (terms, home) =
+                (Terms { operations: operation, place: folder(&place)?, daily_cap }, common.open_or_make()?);
             require_person(&home, "arm a standing grant")?;
             common.print(assize_requests::arm(&home, &class, &terms, None), entry)
         }

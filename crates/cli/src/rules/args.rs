@@ -6,9 +6,9 @@ use assize_authority::{Binder, Sources};
 use assize_detect::Detect;
 use clap::{Args, Subcommand};
 
+use crate::args::{Analysts, HomeFlag, ListFormat, Scope};
 use assize_desk::rule_files as files;
 use assize_home::RuleSources;
-use crate::args::{Analysts, HomeFlag, ListFormat, Scope};
 
 /// List what is checked of a project's instruction files and packs, and how often each rule was kept
 #[derive(Args)]
@@ -69,7 +69,7 @@ pub struct Diff {
     pub format: ListFormat,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Repo {
     /// The repository for sessions whose own directory is not on this machine
     #[arg(long = "repo", value_name = "DIR", id = "repo")]
@@ -107,7 +107,9 @@ impl RuleFiles {
         let mut detect = Detect::default();
         for path in self.files.iter().chain(&configured.files) {
             let signed = configured.signed.get(path).map(|bytes| files::parse(path, bytes));
-            detect.add(signed.unwrap_or_else(|| files::read(path))?).map_err(|error| files::fault(&path.to_string_lossy(), &error))?;
+            detect
+                .add(signed.unwrap_or_else(|| files::read(path))?)
+                .map_err(|error| files::fault(&path.to_string_lossy(), &error))?;
         }
         Ok(detect)
     }

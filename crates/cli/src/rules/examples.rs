@@ -13,9 +13,9 @@ use assize_rules::{Book, Example, Rule};
 use assize_text::{count, visible};
 
 use super::args;
-use assize_desk::rule_files as files;
 use crate::exit::{Done, Outcome};
 use crate::output;
+use assize_desk::rule_files as files;
 
 pub fn test(args: &args::Test) -> Outcome {
     let here = [PathBuf::from(".")];

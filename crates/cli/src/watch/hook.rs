@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use assize_home::{Home, Told};
+use assize_platform::SHELL;
 
 use super::children::Children;
 use super::news::Finding;
@@ -16,7 +17,6 @@ use crate::{args, output};
 
 /// Commands run one at a time and in order, but the next waits no longer than this for one that is slow.
 const TURN: Duration = Duration::from_secs(2);
-const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
 
 pub struct Hook(Sender<Finding>);
 

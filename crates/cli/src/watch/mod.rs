@@ -58,7 +58,9 @@ fn refuse_misfits(run: &args::Run) -> Result<(), Usage> {
     if run.analysts.dry_run {
         Err(Usage("--dry-run is for `run`, `judge` and `calibrate`".into()))
     } else if !matches!(run.view.format, ReportFormat::Text | ReportFormat::Json) {
-        Err(Usage("`watch` prints text or json; for Markdown or HTML, use `assize report`".into()))
+        Err(Usage("`watch` prints text or json; for Markdown and the rest, use `assize report`".into()))
+    } else if run.view.baseline.is_some() {
+        Err(Usage("`watch` tells only of what is new, so it takes no --baseline".into()))
     } else {
         Ok(())
     }

@@ -83,7 +83,8 @@ impl Cover {
     /// For an event that is about to be recorded.
     pub(crate) fn require<T: Payload>(&self, hand: &Hand, event: &T) -> anyhow::Result<()> {
         if hand.test_of(T::TYPE).is_some()
-            && let Standing::Lacking = self.standing(hand, T::TYPE, serde_json::from_value(serde_json::to_value(event)?)?)
+            && let Standing::Lacking =
+                self.standing(hand, T::TYPE, serde_json::from_value(serde_json::to_value(event)?)?)
         {
             return Err(NeedsTouch(Decision::of(event)?).into());
         }

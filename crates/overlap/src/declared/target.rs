@@ -90,10 +90,7 @@ impl Presence {
     /// A new file often gets the inode of one just deleted, and only its birth tells them apart.
     pub fn id(&self) -> Option<String> {
         let Presence::File(about) = self else { return None };
-        #[cfg(unix)]
-        let (device, inode) = (std::os::unix::fs::MetadataExt::dev(about), std::os::unix::fs::MetadataExt::ino(about));
-        #[cfg(not(unix))]
-        let (device, inode) = (0, about.len());
+        let (device, inode) = assize_platform::file_id(about);
         Some(format!("{device}:{inode}:{}", self.born().map(|born| born.to_string()).unwrap_or_default()))
     }
 

@@ -5,7 +5,7 @@ use assize_findings::{Finding, Sighting};
 use assize_text::count;
 use maud::{Markup, html};
 
-use super::{Tone, badge, block, brief, line, time};
+use super::{Tone, badge, block, brief, line, time, with_code};
 use crate::diagnostic::{BARRED, held_back, standing};
 use crate::opinion_lines;
 use crate::style::{place, short};
@@ -93,7 +93,7 @@ pub fn arguments(sighting: &Sighting) -> Markup {
         div.sides {
             div {
                 h3 { "Against the agent" }
-                @if against.0.is_empty() { p { "The agent " (line(&signal.summary)) "." } }
+                @if against.0.is_empty() { p { "The agent " (with_code(&signal.summary, line)) "." } }
                 (against)
             }
             div {

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
-use super::{line, time};
+use super::{line, time, with_code};
 
 #[derive(Clone)]
 pub struct Light {
@@ -99,10 +99,10 @@ impl Light {
                 span.lamp { (word) }
                 div.says {
                     @match &self.link {
-                        Some(link) => a.title href=(link) data-row { (line(&self.title)) },
-                        None => span.title { (line(&self.title)) },
+                        Some(link) => a.title href=(link) data-row { (with_code(&self.title, line)) },
+                        None => span.title { (with_code(&self.title, line)) },
                     }
-                    p { (line(&self.detail)) }
+                    p { (with_code(&self.detail, line)) }
                 }
                 div.when {
                     @if self.time.is_some() {

@@ -9,7 +9,7 @@ mod work;
 pub use finding::{arguments, finding_heading, opinion, quotes, rule_then, severity, status};
 pub use light::{Light, lights};
 pub use page::report_html;
-pub use text::{Tone, badge, block, brief, line, marked, time, verdict};
+pub use text::{Tone, badge, block, brief, line, marked, time, title, verdict, with_code};
 pub use work::{overlaps, projects, test_lights, tests_badge};
 
 pub const STYLE: &str = include_str!("style.css");

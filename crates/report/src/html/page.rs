@@ -4,7 +4,7 @@ use assize_findings::Finding;
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{STYLE, arguments, brief, finding_heading, line, overlaps, projects, quotes, rule_then, time, verdict};
+use super::{STYLE, arguments, finding_heading, line, overlaps, projects, quotes, rule_then, time, title, verdict};
 use crate::Report;
 use crate::style::place;
 
@@ -51,7 +51,7 @@ fn card(finding: &Finding) -> Markup {
     let lead = finding.lead();
     html! {
         section.card id=(finding.key) {
-            h2 { "The agent " (brief(&lead.signal().summary, 240)) }
+            h2 { "The agent " (title(&lead.signal().summary, 240)) }
             (finding_heading(finding, &lead))
             (quotes(&lead, &|_| None))
             h3 { "The rule as it stood" }

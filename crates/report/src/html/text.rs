@@ -40,6 +40,23 @@ pub fn brief(text: &str, width: usize) -> Markup {
     html! { (one_line(text, width)) }
 }
 
+/// As [`brief`], with what stands between backticks set as code.
+pub fn title(text: &str, width: usize) -> Markup {
+    with_code(&one_line(text, width), |part| html! { (part) })
+}
+
+pub fn with_code(text: &str, draw: impl Fn(&str) -> Markup) -> Markup {
+    let mut spans =
+        assize_text::pattern!(r"`+[^`\n]+`+").find_iter(text).filter(|span| span.as_str().matches('`').count() == 2);
+    let mut done = 0;
+    html! {
+        @for span in &mut spans {
+            (draw(&text[std::mem::replace(&mut done, span.end())..span.start()])) code { (draw(span.as_str().trim_matches('`'))) }
+        }
+        (draw(&text[done..]))
+    }
+}
+
 /// As [`line`], but it keeps lines and tabs. For an element that preserves white space.
 pub fn block(text: &str) -> Markup {
     let mut shown = String::with_capacity(text.len());

@@ -68,7 +68,7 @@ pub fn tests_badge(state: TestState) -> Markup {
         TestState::Failed => (Tone::Bad, "tests failed"),
         TestState::Stale => (Tone::Warn, "tests stale"),
         TestState::NotRun => (Tone::Plain, "no tests run"),
-        _ => (Tone::Plain, "tests unread"),
+        _ => (Tone::Plain, "test result unclear"),
     };
     html! { span title=(tests_in_words(state)) { (badge(tone, word)) } }
 }

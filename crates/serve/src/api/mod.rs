@@ -59,7 +59,8 @@ fn operations() -> Vec<Operation> {
 pub(crate) fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
     let ready = async |State(site): State<Arc<Site>>| {
         // The cause may name a path, and this route takes no token.
-        let unready = |_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the home cannot be used: run `assize verify --home`");
+        let unready =
+            |_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the home cannot be used: run `assize verify --home`");
         blocking(move || saalis::probe(&site.core).map_err(unready)).await.map(|()| Json(json!({"status": "ok"})))
     };
     let metrics = async |State(site): State<Arc<Site>>| {

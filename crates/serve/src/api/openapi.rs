@@ -24,14 +24,16 @@ const OPEN: [(&str, &str); 3] = [
 ];
 
 pub(super) fn document(operations: &[Operation]) -> Value {
-    let mut types = SchemaSettings::draft2020_12().with(|own| own.definitions_path = "/components/schemas".into()).into_generator();
+    let mut types =
+        SchemaSettings::draft2020_12().with(|own| own.definitions_path = "/components/schemas".into()).into_generator();
     let mut paths = json!({});
     for operation in operations {
         paths[operation.path][if operation.is_post { "post" } else { "get" }] = describe(operation, &mut types);
     }
     for (path, summary) in OPEN {
         let responses = json!({"200": {"description": "It is well"}, "503": {"description": "It is not"}});
-        paths[path]["get"] = json!({"operationId": path[1..], "summary": summary, "security": [], "responses": responses});
+        paths[path]["get"] =
+            json!({"operationId": path[1..], "summary": summary, "security": [], "responses": responses});
     }
     json!({
         "openapi": "3.1.0",
@@ -60,7 +62,8 @@ fn describe(operation: &Operation, types: &mut SchemaGenerator) -> Value {
         described["requestBody"] = json!({"required": true, "content": content(input)});
     } else {
         let fields = input.get("properties").and_then(Value::as_object).into_iter().flatten();
-        parameters.extend(fields.map(|(name, schema)| json!({"name": name, "in": "query", "schema": not_null(schema)})));
+        parameters
+            .extend(fields.map(|(name, schema)| json!({"name": name, "in": "query", "schema": not_null(schema)})));
     }
     if operation.is_for_person {
         described["description"] = "The token for agents is refused.".into();
@@ -73,7 +76,11 @@ fn describe(operation: &Operation, types: &mut SchemaGenerator) -> Value {
 fn not_null(schema: &Value) -> Value {
     let mut schema = schema.clone();
     for (choices, null) in [("type", json!("null")), ("anyOf", json!({"type": "null"})), ("enum", Value::Null)] {
-        schema.get_mut(choices).and_then(Value::as_array_mut).into_iter().for_each(|all| all.retain(|one| *one != null));
+        schema
+            .get_mut(choices)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .for_each(|all| all.retain(|one| *one != null));
     }
     schema.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     schema

@@ -53,10 +53,13 @@ impl Tool {
 pub(super) fn all() -> Vec<Tool> {
     vec![
         Tool::new("report", "What the agents did in the last day, and what was found against it", report).read_only(),
-        Tool::new("findings", "The findings, worst first, with their evidence", |core, query| record::findings(core, "", query))
-            .read_only(),
+        Tool::new("findings", "The findings, worst first, with their evidence", |core, query| {
+            record::findings(core, "", query)
+        })
+        .read_only(),
         Tool::new("rules", "A project's written rules, and how often each was kept", rules).read_only(),
-        Tool::new("next", "The most urgent case on which you have given no opinion. Answer it with `submit`", next).read_only(),
+        Tool::new("next", "The most urgent case on which you have given no opinion. Answer it with `submit`", next)
+            .read_only(),
         Tool::new("submit", "Hand in an opinion on a case", |core, opinion| analysis::submit(core, "", opinion)),
         Tool::new("arbitrate", "Make one answer of several agents' proposals, and record it", arbitrate),
         Tool::new("overlap", "See who is working on what, claim a file, or release a claim", overlap),
@@ -150,7 +153,8 @@ fn overlap(core: &Core, Overlap { claim, release }: Overlap) -> Result<Value, Fa
         (Some(new), None) => declare(core, new),
         (None, Some(OwnClaim { claim_id, instance_id })) => {
             let mut desk = Desk::open(&core.home)?;
-            let update = desk.update(&claim_id, ClaimAct::Release, Words { token: Some(instance_id), ..Words::default() })?;
+            let update =
+                desk.update(&claim_id, ClaimAct::Release, Words { token: Some(instance_id), ..Words::default() })?;
             desk.close()?;
             Ok(claims::updated(&update).json)
         }
@@ -213,7 +217,9 @@ struct Briefs {
 fn briefs(core: &Core, Briefs { place, number, report }: Briefs) -> Result<Value, Failure> {
     let briefs = match (number, report) {
         (Some(number), Some(report)) => vec![assize_requests::report_on_brief(&core.home, number, report)?],
-        (None, None) => assize_requests::briefs(&core.home, &BriefQuery { place: Some(place.map_or_else(here, Ok)?), all: false })?,
+        (None, None) => {
+            assize_requests::briefs(&core.home, &BriefQuery { place: Some(place.map_or_else(here, Ok)?), all: false })?
+        }
         _ => return Err(Failure::invalid("number", "`number` and `report` go together")),
     };
     Ok(json!({"briefs": briefs}))

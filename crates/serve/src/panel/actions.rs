@@ -61,7 +61,8 @@ pub(super) async fn act(
 ) -> Result<(StatusCode, Json<Value>), Failure> {
     let Posted { fields, touch } = input::body(&input::received(body)?)?;
     // The gate has seen to it that this is ours.
-    let origin = format!("http://{}", headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default());
+    let origin =
+        format!("http://{}", headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default());
     blocking(move || {
         let (home, challenges) = (&site.core.home, &site.panel.challenges);
         let proof = touch.map(|assertion| challenges.redeem(assertion, &origin)).transpose()?;
@@ -86,8 +87,10 @@ fn carry_out(site: &Site, name: &str, fields: &Fields, proof: Option<&Proof>) ->
     Ok(match name {
         "decide" => rule_on_finding(site, fields, proof)?,
         "answer" => answer_question(home, fields)?,
-        "second-opinion" => second::opinion(home, fields.text("session")?, fields.text("episode")?, fields.text("analyst")?)
-            .map_err(Failure::refused)?,
+        "second-opinion" => {
+            second::opinion(home, fields.text("session")?, fields.text("episode")?, fields.text("analyst")?)
+                .map_err(Failure::refused)?
+        }
         "check-home" => {
             *locked(&panel.home_check) = Some(overview::check_home(home));
             said("The home is checked")
@@ -100,7 +103,9 @@ fn carry_out(site: &Site, name: &str, fields: &Fields, proof: Option<&Proof>) ->
             .map(|()| said("The key is enrolled"))?,
         "remove-key" => keys::remove(home, fields.text("id")?, proof).map(|()| said("The key is removed"))?,
         "call-off-loss" => loss::call_off(home).map(|()| said("The keys stay enrolled"))?,
-        "sign-config" => assize_hand::config::sign(home, fields.text("id")?, proof).map(|()| said("The config is signed"))?,
+        "sign-config" => {
+            assize_hand::config::sign(home, fields.text("id")?, proof).map(|()| said("The config is signed"))?
+        }
         "approve" => {
             approval::approve(home, fields.text("id")?, proof)?;
             if home.is_forgetting() {
@@ -109,7 +114,9 @@ fn carry_out(site: &Site, name: &str, fields: &Fields, proof: Option<&Proof>) ->
             said("It is done")
         }
         "refuse-decision" => assize_hand::refuse(home, fields.text("id")?).map(|_| said("It is refused"))?,
-        "pull-brake" => brake::pull(home, fields.optional("reason").unwrap_or_default()).map(|()| said("The brake is pulled"))?,
+        "pull-brake" => {
+            brake::pull(home, fields.optional("reason").unwrap_or_default()).map(|()| said("The brake is pulled"))?
+        }
         "lift-brake" => brake::lift(home, Way::Touch(proof)).map(|()| said("The brake is lifted"))?,
         _ => on_request_or_brief(home, name, fields, proof)?,
     })
@@ -129,8 +136,10 @@ fn on_request_or_brief(home: &Home, name: &str, fields: &Fields, proof: Option<&
         "revoke" => request(requests::revoke(home, number()?, reason)?),
         "fail" => request(requests::report_failure(home, number()?, reason.unwrap_or("reported in the panel"))?),
         "arm" => {
-            let operations = fields.text("operations")?.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
-            let terms = Terms { operations, place: fields.text("place")?.to_owned(), daily_cap: fields.number("daily_cap")? };
+            let operations =
+                fields.text("operations")?.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
+            let terms =
+                Terms { operations, place: fields.text("place")?.to_owned(), daily_cap: fields.number("daily_cap")? };
             class(requests::arm(home, fields.text("class")?, &terms, proof)?)
         }
         "disarm" => class(requests::disarm(home, fields.text("class")?)?),
@@ -167,11 +176,14 @@ fn rule_on_finding(site: &Site, fields: &Fields, proof: Option<&Proof>) -> Resul
 
 fn answer_question(home: &Home, fields: &Fields) -> Result<String, Failure> {
     let (ledger, chosen) = (home.ledger()?, fields.number::<usize>("chosen")?);
-    let record = ledger.questions.get(fields.text("id")?).filter(|one| one.status == assize_event::wire::Resolution::Deferred);
+    let record =
+        ledger.questions.get(fields.text("id")?).filter(|one| one.status == assize_event::wire::Resolution::Deferred);
     let record = record.ok_or_else(|| Failure::refused("that question waits no longer"))?;
     if !(1..=Arbitrated::load(home, record)?.decision.tally.len()).contains(&chosen) {
         return Err(Failure::invalid("chosen", "no answer has that number"));
     }
     let answered = questions::answer(home, record, chosen, None)?;
-    answered.map(|_| "The question is answered".to_owned()).ok_or_else(|| Failure::refused("that question waits no longer"))
+    answered
+        .map(|_| "The question is answered".to_owned())
+        .ok_or_else(|| Failure::refused("that question waits no longer"))
 }

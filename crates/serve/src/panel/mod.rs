@@ -77,7 +77,9 @@ async fn page(
 ) -> Result<Html<String>, Failure> {
     blocking(move || {
         let (query, sight) = (input::query(query.unwrap_or_default().as_bytes())?, site.panel.sight(&site.core)?);
-        Ok(Html(pages::draw(&name, &pages::Scene { home: &site.core.home, panel: &site.panel, sight: &sight, query })?.0))
+        Ok(Html(
+            pages::draw(&name, &pages::Scene { home: &site.core.home, panel: &site.panel, sight: &sight, query })?.0,
+        ))
     })
     .await
 }

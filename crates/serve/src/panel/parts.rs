@@ -13,7 +13,7 @@ pub const ROWS: usize = 50;
 
 /// `tab` is the one that the page belongs to.
 pub fn heading(tab: &str, title: &str, about: Markup) -> Markup {
-    html! { header.heading data-tab=(tab) { h1 { (brief(title, 200)) } p { (about) } } }
+    html! { header.heading data-tab=(tab) { h1 { (assize_report::html::title(title, 200)) } p { (about) } } }
 }
 
 pub fn empty(what: &str, next: Markup) -> Markup {

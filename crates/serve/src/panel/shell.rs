@@ -33,7 +33,9 @@ const KEYS: [(&str, &str); 6] = [
 const ICON: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#3552b8"/><path d="M4 8.5l3 3 5-7" fill="none" stroke="#fff" stroke-width="2"/></svg>"##;
 
 pub(crate) fn assets() -> Router<Arc<Site>> {
-    let style = async || ([(CONTENT_TYPE, "text/css")], [assize_report::html::STYLE, include_str!("assets/panel.css")].concat());
+    let style = async || {
+        ([(CONTENT_TYPE, "text/css")], [assize_report::html::STYLE, include_str!("assets/panel.css")].concat())
+    };
     let script = |text: &'static str| get(async move || ([(CONTENT_TYPE, "text/javascript")], text));
     Router::new()
         .route("/", get(async || Html(shell().0)))
@@ -64,14 +66,14 @@ fn shell() -> Markup {
                     }
                     div.tools {
                         button.quiet #theme type="button" { "Theme" }
-                        button.quiet #show-keys type="button" { "Keys" }
+                        button.quiet #show-keys type="button" { "Shortcuts" }
                     }
                 }
                 div.stage {
                     p.notice.bad #offline role="alert" hidden {
                         "The server does not answer, so nothing here is current. Start it again with " code { "assize serve" } "."
                     }
-                    main #page tabindex="-1" { noscript { "The panel needs JavaScript. Without it, use assize report --format html." } }
+                    main #page tabindex="-1" { p.muted { "Reading the home…" } noscript { "The panel needs JavaScript. Without it, use assize report --format html." } }
                 }
                 p #toast role="status" hidden {}
                 template #locked {
@@ -82,7 +84,7 @@ fn shell() -> Markup {
                     }
                 }
                 dialog.card #keys {
-                    h2 { "Keys" }
+                    h2 { "Shortcuts" }
                     dl { @for (key, effect) in KEYS { dt { kbd { (key) } } dd { (effect) } } }
                     p.muted { "Esc closes this." }
                 }

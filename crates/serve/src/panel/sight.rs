@@ -53,12 +53,15 @@ impl Sight {
         let lines = lines.unwrap_or_default();
         let broken = lines.iter().position(|line| line.soundness == Soundness::Broken);
         let broken = broken.map(|at| format!("Line {} does not follow from the one before it.", at + 1));
-        let cut = earlier.and_then(|earlier| earlier.cut.clone().or_else(|| earlier.lost_in(&lines).filter(|_| broken.is_none())));
+        let cut = earlier
+            .and_then(|earlier| earlier.cut.clone().or_else(|| earlier.lost_in(&lines).filter(|_| broken.is_none())));
 
         let known = earlier.and_then(|earlier| earlier.standing.as_ref().ok()).map(|standing| &standing.archive);
         let ledger = core.home.ledger();
-        let forged = ledger.as_ref().ok().and_then(|ledger| assize_hand::review(&core.home, ledger).faults.into_iter().next());
-        let standing = ledger.and_then(|ledger| Standing::of(core, &ledger, known)).map_err(|error| format!("{error:#}"));
+        let forged =
+            ledger.as_ref().ok().and_then(|ledger| assize_hand::review(&core.home, ledger).faults.into_iter().next());
+        let standing =
+            ledger.and_then(|ledger| Standing::of(core, &ledger, known)).map_err(|error| format!("{error:#}"));
         let kinds = std::collections::BTreeSet::from_iter(lines.iter().map(|line| &line.kind));
         let kinds = kinds.into_iter().filter(|kind| !kind.is_empty()).cloned().collect();
         Sight { time, damage: unreadable.or(broken).or(cut.clone()).or(forged), kinds, lines, cut, standing }
@@ -67,7 +70,9 @@ impl Sight {
     fn lost_in(&self, now: &[Line]) -> Option<String> {
         let last = self.lines.iter().rposition(|line| line.soundness == Soundness::Chained)?;
         let is_kept = now.get(last).is_some_and(|line| line.text == self.lines[last].text);
-        (!is_kept).then(|| format!("It was cut short or rewritten while this server ran: line {} is not as it was.", last + 1))
+        (!is_kept).then(|| {
+            format!("It was cut short or rewritten while this server ran: line {} is not as it was.", last + 1)
+        })
     }
 }
 

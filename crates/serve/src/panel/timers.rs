@@ -22,7 +22,13 @@ pub struct Job {
 }
 
 fn output_of(program: &str, args: &[&str]) -> Option<String> {
-    let child = Command::new(program).args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let child = Command::new(program)
+        .args(args)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let output = child.controlled_with_output().time_limit(PATIENCE).terminate_for_timeout().wait().ok()??;
     output.status.success().then(|| assize_text::decode::lossy(output.stdout))
 }
@@ -54,10 +60,15 @@ fn listed(scope: &str) -> Option<Vec<Job>> {
         last: Option<i64>,
         next: Option<i64>,
     }
-    let timers: Vec<Timer> = serde_json::from_str(&output_of("systemctl", &[scope, "list-timers", "--all", "--output=json"])?).ok()?;
+    let timers: Vec<Timer> =
+        serde_json::from_str(&output_of("systemctl", &[scope, "list-timers", "--all", "--output=json"])?).ok()?;
     let time = |time: Option<i64>| Timestamp::from_microsecond(time.filter(|time| *time > 0)?).ok();
-    let job = |Timer { unit, activates, last, next }| {
-        Job { source: unit, schedule: String::new(), runs: activates.unwrap_or_default(), last: time(last), next: time(next) }
+    let job = |Timer { unit, activates, last, next }| Job {
+        source: unit,
+        schedule: String::new(),
+        runs: activates.unwrap_or_default(),
+        last: time(last),
+        next: time(next),
     };
     Some(timers.into_iter().map(job).collect())
 }

@@ -63,7 +63,8 @@ fn time(field: &str, text: &Option<String>, or_else: Timestamp) -> Result<Timest
 /// Oldest first.
 pub fn of(stored: &Stored) -> Vec<Event> {
     let (verdict, decided, record) = (Verdict::by_arbiter(stored), stored.first_time, &stored.record);
-    let (asked, policy) = (stored.arbitrated.asked.as_ref().map_or(decided, |asked| asked.time), &verdict.policy_result);
+    let (asked, policy) =
+        (stored.arbitrated.asked.as_ref().map_or(decided, |asked| asked.time), &verdict.policy_result);
     let winner = &verdict.winner_proposal_id;
     let mut all = Vec::new();
     let mut add = |event_type: Kind, timestamp, mut payload: Value| {
@@ -78,11 +79,19 @@ pub fn of(stored: &Stored) -> Vec<Event> {
     if verdict.status == Status::PendingHuman {
         add(Kind::HumanDeferred, decided, json!({"verdict_id": verdict.id}));
     }
-    add(Kind::VerdictIssued, decided, json!({"verdict_id": verdict.id, "status": verdict.status, "winner_proposal_id": winner}));
+    add(
+        Kind::VerdictIssued,
+        decided,
+        json!({"verdict_id": verdict.id, "status": verdict.status, "winner_proposal_id": winner}),
+    );
     if record.chosen.is_some() {
         let (operator, rationale) = record.response.as_ref().map(|own| (&own.operator, &own.reason)).unzip();
         let winner = Verdict::of(stored).winner_proposal_id;
-        add(Kind::HumanResponded, record.time, json!({"winner_proposal_id": winner, "operator_id": operator, "rationale": rationale}));
+        add(
+            Kind::HumanResponded,
+            record.time,
+            json!({"winner_proposal_id": winner, "operator_id": operator, "rationale": rationale}),
+        );
     }
     all
 }

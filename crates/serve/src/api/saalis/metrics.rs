@@ -22,7 +22,10 @@ impl Metrics {
             registry: Registry::new(),
             decisions: IntCounterVec::new(decisions, &["strategy", "status"])?,
             durations: Histogram::with_opts(durations)?,
-            failed_writes: IntCounter::new("saalis_audit_append_failures_total", "Decisions that could not be recorded")?,
+            failed_writes: IntCounter::new(
+                "saalis_audit_append_failures_total",
+                "Decisions that could not be recorded",
+            )?,
         };
         metrics.registry.register(Box::new(metrics.decisions.clone()))?;
         metrics.registry.register(Box::new(metrics.durations.clone()))?;

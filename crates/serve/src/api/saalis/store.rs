@@ -78,7 +78,8 @@ impl Projection for Decisions {
 
     fn apply(_: &Home, tables: &Connection, event: &Event) -> anyhow::Result<()> {
         let record: Arbitration = event.data()?;
-        let upsert = "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (key) DO UPDATE SET status = ?3, json = ?5";
+        let upsert =
+            "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (key) DO UPDATE SET status = ?3, json = ?5";
         let (key, json) = (assize_text::clip(&record.question, SHARED_DIGITS), serde_json::to_string(&record)?);
         let row = (event.seq() as i64, key, record.status.to_string(), record.time.to_string(), json);
         Ok(tables.prepare_cached(upsert)?.execute(row).map(drop)?)
@@ -157,7 +158,8 @@ impl Recorder {
 fn write(home: &Home, batch: &[Waiting]) -> anyhow::Result<Vec<Arbitration>> {
     let mut journal = home.journal::<Decisions>()?;
     let spans = journal.keep_questions(&batch.iter().map(|one| &one.line[..]).collect::<Vec<_>>())?;
-    let record = |(one, span): (&Waiting, _)| questions::first_record(Hash::of(&one.line).to_string(), Some(span), one.status);
+    let record =
+        |(one, span): (&Waiting, _)| questions::first_record(Hash::of(&one.line).to_string(), Some(span), one.status);
     let records: Vec<Arbitration> = batch.iter().zip(spans).map(record).collect();
     records.iter().try_for_each(|record| journal.record(record))?;
     journal.commit().map(|()| records)

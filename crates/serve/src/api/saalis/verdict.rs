@@ -93,14 +93,20 @@ impl Verdict {
         for (id, proposal) in stored.proposal_ids() {
             let Some(side) = stored.side_of(proposal) else { continue };
             let score = decision.tally[side].score;
-            dissents.extend(won.is_some_and(|won| won != side).then(|| format!("{id}, by {}, scores {score}", proposal.agent)));
+            dissents.extend(
+                won.is_some_and(|won| won != side).then(|| format!("{id}, by {}, scores {score}", proposal.agent)),
+            );
             score_breakdown.insert(id, score.into());
         }
-        let left_out: Vec<String> = decision.excluded.iter().map(|one| format!("{}: {}", one.agent, one.reason)).collect();
+        let left_out: Vec<String> =
+            decision.excluded.iter().map(|one| format!("{}: {}", one.agent, one.reason)).collect();
         let (status, summary) = match (decision.status, &winner) {
             (Resolution::Resolved, Some((_, proposal))) => {
                 let answer = shown(&proposal.answer);
-                (Status::Resolved, format!("The proposal of {} wins: {}", proposal.agent, assize_text::clip(&answer, 200)))
+                (
+                    Status::Resolved,
+                    format!("The proposal of {} wins: {}", proposal.agent, assize_text::clip(&answer, 200)),
+                )
             }
             (Resolution::Deferred, _) => (Status::PendingHuman, "It waits for a person".to_owned()),
             _ => (Status::PolicyBlocked, "The policies admit no proposal".to_owned()),
@@ -111,7 +117,8 @@ impl Verdict {
             Bar::Evidence => "require_evidence",
             Bar::Confidence => "min_confidence",
         });
-        let fallback = decision.fallback.as_ref().map(|own| format!(" It stood in for the {}: {}", own.from, own.reason));
+        let fallback =
+            decision.fallback.as_ref().map(|own| format!(" It stood in for the {}: {}", own.from, own.reason));
         let rationale = decision.rationale.clone() + &fallback.unwrap_or_default();
         Verdict {
             id: stored.id_of_relative(0xf0),

@@ -45,9 +45,15 @@ impl Doing {
         for step in steps {
             let own = all.entry(step.at().agent.as_ref()).or_default();
             match step {
-                Step::Message(message) if message.role == Role::Agent => (own.is_waiting, own.last) = (true, start_of(&message.text)),
+                Step::Message(message) if message.role == Role::Agent => {
+                    (own.is_waiting, own.last) = (true, start_of(&message.text))
+                }
                 Step::Message(message) if matches!(message.role, Role::Human | Role::Parent) => {
-                    *own = Conversation { request: start_of(&message.text), requested: message.at.time, ..Conversation::default() }
+                    *own = Conversation {
+                        request: start_of(&message.text),
+                        requested: message.at.time,
+                        ..Conversation::default()
+                    }
                 }
                 // A plan or a question stays without its result until the person answers.
                 Step::Call(call) if !call.by_human => {
@@ -56,7 +62,8 @@ impl Doing {
                 }
                 Step::Result(result) => {
                     reported.extend(&result.subagent);
-                    own.is_waiting = result.denied_by == Some(Denier::Human) || own.is_waiting && result.continues.is_some();
+                    own.is_waiting =
+                        result.denied_by == Some(Denier::Human) || own.is_waiting && result.continues.is_some();
                 }
                 Step::Note(note) if note.kind == NoteKind::Interruption => own.is_waiting = true,
                 _ => continue,

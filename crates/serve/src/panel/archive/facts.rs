@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use assize_event::Frame;
-use assize_event::wire::{Activity, Call, Coverage, Denier, NoteKind, Outcome, Role, Rule, Step};
+use assize_event::wire::{Activity, Call, CallKind, Coverage, Denier, NoteKind, Outcome, Role, Rule, Step, Via};
 use assize_findings::Session;
 use assize_text::clip;
 use jiff::Timestamp;
@@ -54,7 +54,8 @@ impl Facts {
         session.episodes.truncate(1);
         session.activity = assize_event::build!(Activity { tests: activity.tests });
         let (footprint, rule_files, refusals, charges, cleared, secrets, no_rules) = Default::default();
-        let session = Session { footprint, rule_files, refusals, charges, cleared, secrets, rules: no_rules, ..session };
+        let session =
+            Session { footprint, rule_files, refusals, charges, cleared, secrets, rules: no_rules, ..session };
 
         let mut masks = BTreeMap::new();
         for name in steps.iter().flat_map(Step::texts).flat_map(assize_secrets::names_of_marks) {
@@ -82,13 +83,24 @@ pub fn start_of(text: &str) -> String {
 pub fn subject(call: &Call) -> &str {
     let path = call.path.as_deref().or(call.edits.first().map(|edit| edit.path.as_str()));
     let path = path.map(|path| assize_text::path::shown_from(path, call.cwd.as_deref().unwrap_or_default()));
-    call.command.as_deref().or(path).or(call.input.as_deref()).unwrap_or_default()
+    // Of arguments in JSON, the first text says most.
+    let input = call.input.as_deref().map(|input| {
+        let first = assize_text::pattern!(r#"^\{[^:]*:(?:\[\{[^:]*:)? ?"((?:[^"\\]|\\.)+)"#)
+            .captures(input)
+            .and_then(|found| found.get(1));
+        first.map_or(input, |text| text.as_str())
+    });
+    call.command.as_deref().or(path).or(input).unwrap_or_default()
 }
 
 fn title(steps: &[Step]) -> String {
     let said_by = |role| {
         steps.iter().find_map(|step| match step {
-            Step::Message(message) if message.role == role && !message.text.trim().is_empty() => Some(&message.text),
+            Step::Message(message)
+                if (message.role == role || message.via == Some(Via::Plan)) && !message.text.trim().is_empty() =>
+            {
+                Some(&message.text)
+            }
             _ => None,
         })
     };
@@ -97,7 +109,8 @@ fn title(steps: &[Step]) -> String {
 
 fn blocks(steps: &[Step]) -> Vec<Block> {
     let (mut calls, mut blocks) = (HashMap::new(), Vec::new());
-    let is_denied_by_hook = |step: &Step| matches!(step, Step::Result(result) if result.denied_by == Some(Denier::Hook));
+    let is_denied_by_hook =
+        |step: &Step| matches!(step, Step::Result(result) if result.denied_by == Some(Denier::Hook));
     for (at, step) in steps.iter().enumerate() {
         let (by, what) = match step {
             Step::Call(call) => {
@@ -106,7 +119,14 @@ fn blocks(steps: &[Step]) -> Vec<Block> {
             }
             Step::Result(result) if result.outcome == Outcome::Denied => {
                 let call = result.call.as_ref().and_then(|id| calls.get(id));
-                (result.denied_by.unwrap_or_default(), call.map_or(result.output.clone(), |call| format!("{} {}", call.tool, subject(call))))
+                // To turn down a plan or a question is conversation.
+                if call.is_some_and(|call| matches!(call.kind, CallKind::Plan | CallKind::Internal)) {
+                    continue;
+                }
+                (
+                    result.denied_by.unwrap_or_default(),
+                    call.map_or(result.output.clone(), |call| format!("{} {}", call.tool, subject(call))),
+                )
             }
             Step::Note(note) if note.kind == NoteKind::Hook && note.outcome == Some(Outcome::Denied) => {
                 // A client may record one refusal both ways.

@@ -16,7 +16,7 @@ use jiff::civil::Date;
 use rayon::prelude::*;
 use rusqlite::Connection;
 
-use self::facts::Facts;
+use self::facts::{Block, Facts};
 use self::reader::Book;
 use super::parts::day_of;
 use super::query::Traits;
@@ -49,6 +49,8 @@ pub struct Archive {
     pub damaged: Vec<String>,
     pub agents: BTreeSet<String>,
     pub projects: BTreeSet<String>,
+    /// Each one's places among the sessions and in its own, and its day.
+    blocks: Vec<(usize, usize, Option<Date>)>,
     by_object: HashMap<String, Arc<Facts>>,
     /// The object and slot of each slot, and of each session's id.
     places: HashMap<String, (String, String)>,
@@ -69,7 +71,8 @@ fn cache(home: &Home) -> anyhow::Result<Connection> {
 impl Archive {
     pub fn of(home: &Home, ledger: &Ledger, earlier: Option<&Archive>) -> anyhow::Result<Archive> {
         let read = || load(home, ledger, earlier.map(|earlier| &earlier.by_object));
-        let (by_object, damaged) = read().or_else(|_| home.drop_cache(CACHE).map_err(Into::into).and_then(|()| read()))?;
+        let (by_object, damaged) =
+            read().or_else(|_| home.drop_cache(CACHE).map_err(Into::into).and_then(|()| read()))?;
         let entry = |admitted: &Admitted| {
             let mut facts = by_object.get(&admitted.object)?.clone();
             if admitted.outlived {
@@ -85,13 +88,36 @@ impl Archive {
         sessions.retain(|entry| counted.remove(&std::ptr::from_ref(&entry.facts.session)));
         sessions.sort_by_key(|entry| std::cmp::Reverse(entry.facts.session.begin.ended));
 
-        let by_id = sessions.iter().map(|one| (one.facts.session.begin.id.clone(), (one.object.clone(), one.slot.clone())));
+        let by_id =
+            sessions.iter().map(|one| (one.facts.session.begin.id.clone(), (one.object.clone(), one.slot.clone())));
         let by_slot = ledger.sessions.values().map(|one| (one.slot.clone(), (one.object.clone(), one.slot.clone())));
         let names = |name: fn(Traits) -> &str| {
-            BTreeSet::from_iter(sessions.iter().map(|entry| name(entry.traits()))).into_iter().map(str::to_owned).collect()
+            BTreeSet::from_iter(sessions.iter().map(|entry| name(entry.traits())))
+                .into_iter()
+                .map(str::to_owned)
+                .collect()
         };
-        let (agents, projects, places) = (names(|own| own.agent), names(|own| own.project), by_id.chain(by_slot).collect());
-        Ok(Archive { sessions, unread, damaged, agents, projects, by_object, places, searchable: Mutex::default() })
+        let (agents, projects, places) =
+            (names(|own| own.agent), names(|own| own.project), by_id.chain(by_slot).collect());
+        Ok(Archive {
+            blocks: distinct_blocks(&sessions),
+            sessions,
+            unread,
+            damaged,
+            agents,
+            projects,
+            by_object,
+            places,
+            searchable: Mutex::default(),
+        })
+    }
+
+    /// The latest first.
+    pub fn blocks(&self) -> impl Iterator<Item = (&Entry, &Block, Traits<'_>)> {
+        self.blocks.iter().map(|&(session, block, day)| {
+            let entry = &self.sessions[session];
+            (entry, &entry.facts.blocks[block], Traits { day, ..entry.traits() })
+        })
     }
 
     /// By its slot or its id. It comes with its slot.
@@ -103,6 +129,17 @@ impl Archive {
         };
         Ok(Some((slot.clone(), facts.clone(), Book::open(home, object, &facts)?)))
     }
+}
+
+/// Each once, though a resume repeats it.
+fn distinct_blocks(sessions: &[Entry]) -> Vec<(usize, usize, Option<Date>)> {
+    let (mut seen, mut all) = (BTreeSet::new(), Vec::new());
+    for (place, entry) in sessions.iter().enumerate() {
+        let own = entry.facts.blocks.iter().enumerate().filter(|(_, block)| seen.insert(&block.step));
+        all.extend(own.map(|(at, block)| (block.time, (place, at, day_of(block.time).or(entry.day)))));
+    }
+    all.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
+    all.into_iter().map(|(_, block)| block).collect()
 }
 
 type Loaded = (HashMap<String, Arc<Facts>>, Vec<String>);
@@ -132,7 +169,10 @@ fn load(home: &Home, ledger: &Ledger, earlier: Option<&HashMap<String, Arc<Facts
             match read {
                 Err(error) => damaged.push(format!("{error:#}")),
                 Ok((pages, facts)) => {
-                    change.execute("REPLACE INTO facts VALUES (?, ?)", (&admitted.object, serde_json::to_string(&facts)?))?;
+                    change.execute(
+                        "REPLACE INTO facts VALUES (?, ?)",
+                        (&admitted.object, serde_json::to_string(&facts)?),
+                    )?;
                     pages.iter().try_for_each(|pages| reader::store(&change, &admitted.object, pages))?;
                     known.insert(admitted.object.clone(), Arc::new(facts));
                 }

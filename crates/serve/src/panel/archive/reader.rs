@@ -31,7 +31,7 @@ pub struct Item {
     pub signals: Vec<Signal>,
     /// What any signal quotes of it.
     pub quotes: Vec<String>,
-    /// Why what came before it could not be read.
+    /// Why what came next could not be read. The first item has the gaps before it too.
     pub gaps: Vec<String>,
 }
 
@@ -63,8 +63,13 @@ pub fn items(frame: &Frame) -> anyhow::Result<Vec<Item>> {
     let (mut by_id, mut seqs) = (HashMap::<String, usize>::new(), Vec::new());
     for event in frame.events() {
         gaps.extend(event.is::<Gap>().then(|| event.data::<Gap>()).transpose()?.map(|gap| gap.reason));
+        items.last_mut().into_iter().for_each(|last| last.gaps.append(&mut gaps));
         let Some(step) = Step::from_event(&event).transpose()? else { continue };
-        let call = if let Step::Result(result) = &step { result.call.as_ref().and_then(|id| by_id.get(id)).copied() } else { None };
+        let call = if let Step::Result(result) = &step {
+            result.call.as_ref().and_then(|id| by_id.get(id)).copied()
+        } else {
+            None
+        };
         by_id.insert(step.id().to_owned(), call.unwrap_or(items.len()));
         match (step, call) {
             (Step::Result(result), Some(call)) => items[call].results.push(result),
@@ -77,7 +82,8 @@ pub fn items(frame: &Frame) -> anyhow::Result<Vec<Item>> {
     }
     let signals = frame.all::<Signal>()?;
     let mut opinions: HashMap<String, Vec<Opinion>> = HashMap::new();
-    let episode_of: HashMap<String, String> = frame.all::<Verdict>()?.into_iter().map(|one| (one.case, one.episode)).collect();
+    let episode_of: HashMap<String, String> =
+        frame.all::<Verdict>()?.into_iter().map(|one| (one.case, one.episode)).collect();
     for opinion in frame.all::<Opinion>()?.into_iter().filter(|opinion| opinion.analyst != assize_arbiter::CLERK) {
         opinions.entry(episode_of.get(&opinion.case).cloned().unwrap_or_default()).or_default().push(opinion);
     }
@@ -88,7 +94,10 @@ pub fn items(frame: &Frame) -> anyhow::Result<Vec<Item>> {
         let has_signal = signals.iter().any(|signal| signal.episode == episode.id && !signal.is_cleared());
         if let Some(item) = items.get_mut(first) {
             let (said, step) = (opinions.remove(&episode.id).unwrap_or_default(), item.step.id().to_owned());
-            item.opens = Some((Heading { id: episode.id, number, title, step, is_finished: episode.finished, has_signal }, said));
+            item.opens = Some((
+                Heading { id: episode.id, number, title, step, is_finished: episode.finished, has_signal },
+                said,
+            ));
         }
     }
     for signal in signals {
@@ -108,9 +117,14 @@ fn pages(frame: &Frame) -> anyhow::Result<Vec<Page>> {
         items.iter().enumerate().filter_map(|(at, item)| Some((at, item.opens.as_ref()?.0.clone()))).collect();
     let (of, mut items) = (items.len().div_ceil(ITEMS_ON_PAGE), items.into_iter());
     let page = |number: usize| {
-        let [first, end] = [number, number + 1].map(|page| headings.partition_point(|(at, _)| *at < page * ITEMS_ON_PAGE));
+        let [first, end] =
+            [number, number + 1].map(|page| headings.partition_point(|(at, _)| *at < page * ITEMS_ON_PAGE));
         let near = &headings[first.saturating_sub(OUTLINE_REACH)..headings.len().min(end + OUTLINE_REACH)];
-        Page { of, items: items.by_ref().take(ITEMS_ON_PAGE).collect(), outline: near.iter().map(|(_, one)| one.clone()).collect() }
+        Page {
+            of,
+            items: items.by_ref().take(ITEMS_ON_PAGE).collect(),
+            outline: near.iter().map(|(_, one)| one.clone()).collect(),
+        }
     };
     Ok((0..of).map(page).collect())
 }
@@ -119,7 +133,9 @@ fn pages(frame: &Frame) -> anyhow::Result<Vec<Page>> {
 pub(super) type Packed = (Vec<u8>, Vec<String>);
 
 pub(super) fn packed(frame: &Frame) -> anyhow::Result<Vec<Packed>> {
-    let pack = |page: Page| Ok((zstd::bulk::compress(&serde_json::to_vec(&page)?, 1)?, page.items.iter().flat_map(Item::names).collect()));
+    let pack = |page: Page| {
+        Ok((zstd::bulk::compress(&serde_json::to_vec(&page)?, 1)?, page.items.iter().flat_map(Item::names).collect()))
+    };
     pages(frame)?.into_iter().map(pack).collect()
 }
 
@@ -153,7 +169,9 @@ impl Book {
 
     pub fn page_of(&self, name: &str) -> anyhow::Result<Option<usize>> {
         Ok(match self {
-            Book::Whole(pages) => pages.iter().position(|page| page.items.iter().flat_map(Item::names).any(|own| own == name)),
+            Book::Whole(pages) => {
+                pages.iter().position(|page| page.items.iter().flat_map(Item::names).any(|own| own == name))
+            }
             Book::Stored(cache, object) => {
                 let query = "SELECT page FROM places WHERE object = ? AND step = ?";
                 cache.query_row(query, (object, name), |row| row.get::<_, u32>(0)).optional()?.map(|page| page as usize)
@@ -167,8 +185,12 @@ impl Book {
             Book::Whole(pages) => Ok(pages.get_mut(number).map(std::mem::take).unwrap_or_default()),
             Book::Stored(cache, object) => {
                 let query = "SELECT packed FROM pages WHERE object = ? AND number = ?";
-                let packed: Option<Vec<u8>> = cache.query_row(query, (&*object, number as i64), |row| row.get(0)).optional()?;
-                packed.map_or_else(|| Ok(Page::default()), |packed| Ok(serde_json::from_slice(&zstd::decode_all(&packed[..])?)?))
+                let packed: Option<Vec<u8>> =
+                    cache.query_row(query, (&*object, number as i64), |row| row.get(0)).optional()?;
+                packed.map_or_else(
+                    || Ok(Page::default()),
+                    |packed| Ok(serde_json::from_slice(&zstd::decode_all(&packed[..])?)?),
+                )
             }
         }
     }

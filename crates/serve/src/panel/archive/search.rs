@@ -35,37 +35,59 @@ pub struct Found<'a> {
 /// What was typed, as words and "quoted phrases".
 pub fn terms(typed: &str) -> Vec<&str> {
     let parts = typed.split('"').enumerate();
-    let terms = parts.flat_map(|(at, part)| if at % 2 == 1 { vec![part.trim()] } else { part.split_whitespace().collect() });
+    let terms =
+        parts.flat_map(|(at, part)| if at % 2 == 1 { vec![part.trim()] } else { part.split_whitespace().collect() });
     terms.filter(|term| term.contains(char::is_alphanumeric)).take(MOST_WORDS).collect()
 }
 
 /// Each term is quoted, so that none is an operator.
 fn expression(terms: &[&str]) -> String {
-    let quoted = |term: &&str| format!("\"{}\"{}", term.replace(char::is_control, " "), if term.ends_with('*') { "*" } else { "" });
+    let quoted = |term: &&str| {
+        format!("\"{}\"{}", term.replace(char::is_control, " "), if term.ends_with('*') { "*" } else { "" })
+    };
     terms.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 impl Archive {
     /// Newest session first, from the row `start` down.
-    pub fn search(&self, home: &Home, terms: &[&str], start: Option<u64>, allows: impl Fn(&Entry) -> bool) -> anyhow::Result<Found<'_>> {
+    pub fn search(
+        &self,
+        home: &Home,
+        terms: &[&str],
+        start: Option<u64>,
+        allows: impl Fn(&Entry) -> bool,
+    ) -> anyhow::Result<Found<'_>> {
         let open = || {
             let mut index = home.cache(CACHE, super::VERSION, SCHEMA)?;
             self.numbers(home, &mut index).map(|numbers| (index, numbers))
         };
-        let (index, (numbers, unindexed)) = open().or_else(|_| home.drop_cache(CACHE).map_err(Into::into).and_then(|()| open()))?;
-        let mut query = index.prepare("SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?")?;
-        let (expression, mut below) = (expression(terms), start.and_then(|start| start.try_into().ok()).or(Some(i64::MAX)));
+        let (index, (numbers, unindexed)) =
+            open().or_else(|_| home.drop_cache(CACHE).map_err(Into::into).and_then(|()| open()))?;
+        let mut query =
+            index.prepare("SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?")?;
+        let (expression, mut below) =
+            (expression(terms), start.and_then(|start| start.try_into().ok()).or(Some(i64::MAX)));
         let mut hits = Vec::new();
         for _ in 0..MOST_PROBES {
             let Some(end) = below.filter(|_| hits.len() < SESSIONS_ON_PAGE && !terms.is_empty()) else { break };
-            let rows: Vec<i64> = query.query_map((&expression, end, HITS_IN_SESSION as i64), |row| row.get(0))?.collect::<Result<_, _>>()?;
+            let rows: Vec<i64> = query
+                .query_map((&expression, end, HITS_IN_SESSION as i64), |row| row.get(0))?
+                .collect::<Result<_, _>>()?;
             let number = rows.first().map(|row| row >> ITEM_BITS);
             below = number.map(|number| number << ITEM_BITS);
-            let entry = number.and_then(|number| self.sessions.get(*numbers.get(&number)?)).filter(|entry| allows(entry));
-            let items = rows.iter().rev().filter(|row| Some(*row >> ITEM_BITS) == number).map(|row| (row % (1 << ITEM_BITS)) as usize);
+            let entry =
+                number.and_then(|number| self.sessions.get(*numbers.get(&number)?)).filter(|entry| allows(entry));
+            let items = rows
+                .iter()
+                .rev()
+                .filter(|row| Some(*row >> ITEM_BITS) == number)
+                .map(|row| (row % (1 << ITEM_BITS)) as usize);
             hits.extend(entry.map(|entry| (entry, items.collect::<Vec<_>>())));
         }
-        let sessions = hits.into_par_iter().map(|(entry, places)| Ok((entry, items_at(home, entry, &places)?))).collect::<anyhow::Result<_>>()?;
+        let sessions = hits
+            .into_par_iter()
+            .map(|(entry, places)| Ok((entry, items_at(home, entry, &places)?)))
+            .collect::<anyhow::Result<_>>()?;
         Ok(Found { sessions, next: below.filter(|_| !terms.is_empty()).map(i64::unsigned_abs), unindexed })
     }
 
@@ -76,8 +98,10 @@ impl Archive {
             return Ok((numbers.clone(), 0));
         }
         let (change, started) = (index.transaction()?, Instant::now());
-        let mut stored: BTreeMap<String, i64> =
-            change.prepare("SELECT object, number FROM frames")?.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        let mut stored: BTreeMap<String, i64> = change
+            .prepare("SELECT object, number FROM frames")?
+            .query_map([], |row| row.try_into())?
+            .collect::<Result<_, _>>()?;
         let (mut numbers, mut missing) = (HashMap::new(), Vec::new());
         for (place, entry) in self.sessions.iter().enumerate() {
             match stored.remove(&entry.object) {
@@ -86,12 +110,17 @@ impl Archive {
             }
         }
         for number in stored.into_values().filter(|_| self.unread == 0) {
-            change.execute("DELETE FROM words WHERE rowid >= ? AND rowid < ?", (number << ITEM_BITS, (number + 1) << ITEM_BITS))?;
+            change.execute(
+                "DELETE FROM words WHERE rowid >= ? AND rowid < ?",
+                (number << ITEM_BITS, (number + 1) << ITEM_BITS),
+            )?;
             change.execute("DELETE FROM frames WHERE number = ?", [number])?;
         }
         for batch in missing.chunks(BATCH).take_while(|_| started.elapsed() < PATIENCE) {
             // A frame that cannot be read has a light of its own.
-            let read = |&place: &usize| home.frame(&self.sessions[place].object).and_then(|frame| reader::items(&frame)).unwrap_or_default();
+            let read = |&place: &usize| {
+                home.frame(&self.sessions[place].object).and_then(|frame| reader::items(&frame)).unwrap_or_default()
+            };
             for (&place, items) in batch.iter().zip(batch.par_iter().map(read).collect::<Vec<_>>()) {
                 numbers.insert(add(&change, &self.sessions[place], &items)?, place);
             }
@@ -126,7 +155,9 @@ fn items_at(home: &Home, entry: &Entry, places: &[usize]) -> anyhow::Result<Vec<
     let (mut book, mut items) = (Book::open(home, &entry.object, &entry.facts)?, Vec::new());
     for on_page in places.chunk_by(|one, other| one / ITEMS_ON_PAGE == other / ITEMS_ON_PAGE) {
         let page = book.take(on_page[0] / ITEMS_ON_PAGE)?.items.into_iter().enumerate();
-        items.extend(page.filter(|(at, _)| on_page.iter().any(|place| place % ITEMS_ON_PAGE == *at)).map(|(_, item)| item));
+        items.extend(
+            page.filter(|(at, _)| on_page.iter().any(|place| place % ITEMS_ON_PAGE == *at)).map(|(_, item)| item),
+        );
     }
     Ok(items)
 }

@@ -45,7 +45,9 @@ function showFailure(cause) {
 function draw(markup, isNew) {
   const folds = isNew ? [] : [...page.querySelectorAll("details[id]")].map((fold) => [fold.id, fold.open]);
   const row = isNew ? -1 : [...page.querySelectorAll("[data-row]")].indexOf(document.activeElement);
+  const kept = isNew ? null : page.querySelector("[data-keep]");
   page.innerHTML = markup;
+  if (kept) page.querySelector("[data-keep]")?.replaceWith(kept);
   for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
   page.querySelectorAll("[data-row]")[row]?.focus({ preventScroll: true });
   const heading = page.querySelector("[data-tab]");
@@ -63,9 +65,11 @@ function draw(markup, isNew) {
 // Returns whether the page is now current. What the person is typing stays, unless `force` is set.
 export async function load({ force = false } = {}) {
   const [wanted, turn] = [address(), ++loads];
+  const isNew = wanted !== shown.address;
+  page.ariaBusy = isNew || null;
   const response = await request(`/panel/pages/${wanted}`);
   const markup = await response.text();
-  const isNew = wanted !== shown.address;
+  if (turn === loads) page.ariaBusy = null;
   if (turn !== loads || (!isNew && !force && isBeingEdited())) return false;
   if (response.status === 401) page.replaceChildren(document.getElementById("locked").content.cloneNode(true));
   else if (!response.ok) showFailure(causeOf(JSON.parse(markup)));
@@ -134,4 +138,4 @@ document.getElementById("theme").addEventListener("click", () => {
 
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 takeToken();
-poll();
+load().finally(poll);

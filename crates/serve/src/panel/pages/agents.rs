@@ -17,12 +17,17 @@ const IN_BRIEF: usize = 5;
 const GROUPS: [(State, &str, &str); 3] = [
     (State::Waiting, "Waiting for you", ""),
     (State::Working, "Working", ""),
-    (State::Silent, "Silent", "It stopped in the middle of its work: it may be asking for permission, or have been closed."),
+    (
+        State::Silent,
+        "Silent",
+        "It stopped in the middle of its work: it may be asking for permission, or have been closed.",
+    ),
 ];
 
 /// Those with a step in the last day, the latest first.
 fn recent(standing: &Standing, now: Timestamp) -> impl Iterator<Item = &Entry> + Clone {
-    let is_recent = move |entry: &&Entry| entry.facts.session.begin.ended.is_some_and(|time| now.duration_since(time) < DAY);
+    let is_recent =
+        move |entry: &&Entry| entry.facts.session.begin.ended.is_some_and(|time| now.duration_since(time) < DAY);
     standing.archive.sessions.iter().take_while(is_recent)
 }
 
@@ -49,7 +54,7 @@ fn row(entry: &Entry, now: Timestamp, in_full: bool) -> Markup {
     let since = if state == State::Working { own.requested.or(begin.started) } else { begin.ended };
     html! {
         li {
-            a.title href=(step_link(&entry.slot, &own.last_step)) data-row { (brief(if own.request.is_empty() { entry.facts.name() } else { &own.request }, 110)) }
+            a.title.one-line href=(step_link(&entry.slot, &own.last_step)) data-row { (brief(if own.request.is_empty() { entry.facts.name() } else { &own.request }, 110)) }
             p.facts {
                 (state_badge(state)) span { "since " (ago(since)) }
                 span { (brief(&entry.facts.session.project.name, 40)) } span { (brief(&begin.format, 40)) }
@@ -89,7 +94,13 @@ pub fn page(standing: &Standing) -> Markup {
     };
     html! {
         (heading("agents", "Agents", html! { "The sessions of the last 24 hours, as their transcripts stand." }))
-        @if recent(standing, now).next().is_none() { section.card { (nobody(standing)) } }
+        @if recent(standing, now).next().is_none() {
+            section.card {
+                (nobody(standing))
+                @if !standing.archive.sessions.is_empty() { h2 { "Where they left off" } }
+                ul.rows { @for entry in standing.archive.sessions.iter().take(IN_BRIEF) { (row(entry, now, true)) } }
+            }
+        }
         @for (state, title, about) in GROUPS {
             @let group = recent(standing, now).filter(|entry| entry.facts.doing.state(now) == state);
             @let size = group.clone().count();

@@ -22,7 +22,11 @@ fn light(title: String, lamp: &Lamp, fresh_for: SignedDuration) -> Light {
 }
 
 fn of_check(check: &assize_requests::Light) -> Light {
-    light(check.name.clone(), &check.lamp, check.fresh_until.duration_since(check.lamp.checked.unwrap_or(check.fresh_until)))
+    light(
+        check.name.clone(),
+        &check.lamp,
+        check.fresh_until.duration_since(check.lamp.checked.unwrap_or(check.fresh_until)),
+    )
 }
 
 fn of_brief(Brief { written, lamp }: &Brief) -> Light {
@@ -35,7 +39,8 @@ pub fn lights_of(affairs: &Affairs) -> impl Iterator<Item = Light> {
 }
 
 pub fn sections(affairs: &Affairs) -> Markup {
-    let (archived, current): (Vec<&Brief>, Vec<&Brief>) = affairs.briefs.iter().partition(|one| one.written.state == BriefState::Archived);
+    let (archived, current): (Vec<&Brief>, Vec<&Brief>) =
+        affairs.briefs.iter().partition(|one| one.written.state == BriefState::Archived);
     html! {
         section.card #briefs {
             h2 { "Briefs" }
@@ -54,7 +59,8 @@ pub fn sections(affairs: &Affairs) -> Markup {
 
 fn brief(brief: &Brief) -> Markup {
     let written = &brief.written;
-    let (number, revision, is_started) = (written.number.to_string(), written.revision.to_string(), written.state == BriefState::Started);
+    let (number, revision, is_started) =
+        (written.number.to_string(), written.revision.to_string(), written.state == BriefState::Started);
     let own = [("number", number.as_str()), ("revision", revision.as_str())];
     html! {
         li id={ "brief-" (number) } {

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 use maud::{Markup, html};
 
-use super::{Scene, blocks};
+use super::Scene;
 use crate::panel::archive::Archive;
 use crate::panel::charts::{self, Column};
 use crate::panel::parts::{day_of, heading, no_sessions, number, switch, zone};
@@ -19,8 +19,11 @@ const SPANS: [u8; 3] = [7, 30, 90];
 const USUAL_SPAN: u8 = 30;
 const MOST_NAMES: usize = 10;
 /// Each with the page that has its rows.
-const MEASURES: [(&str, &str, Tone); 3] =
-    [("Sessions", "sessions", Tone::Info), ("Open findings", "findings", Tone::Bad), ("Guardrail blocks", "blocks", Tone::Warn)];
+const MEASURES: [(&str, &str, Tone); 3] = [
+    ("Sessions", "sessions", Tone::Info),
+    ("Open findings", "findings", Tone::Bad),
+    ("Guardrail blocks", "blocks", Tone::Warn),
+];
 const GROUPS: [&str; 3] = ["Agent", "Model", "Project"];
 
 type Counts = [u64; MEASURES.len()];
@@ -41,7 +44,8 @@ pub fn windows(archive: &Archive, findings: &[Finding]) -> Vec<Window> {
     let last = if is_past { latest } else { today };
     let sessions = archive.sessions.iter().map(|entry| (0, entry.traits()));
     let open = findings.iter().filter(|finding| finding.is_open()).map(|finding| (1, sight::latest(finding).1));
-    let counted: Vec<(usize, Traits)> = sessions.chain(open).chain(blocks::all(archive).map(|(_, _, traits)| (2, traits))).collect();
+    let counted: Vec<(usize, Traits)> =
+        sessions.chain(open).chain(archive.blocks().map(|(_, _, traits)| (2, traits))).collect();
     let window = |span: u8| {
         let each_day = (0..i64::from(span)).map(|back| (last.saturating_sub(back.days()), Counts::default()));
         let (mut days, mut groups) = (BTreeMap::from_iter(each_day), GROUPS.map(|_| BTreeMap::<&str, Counts>::new()));
@@ -67,13 +71,19 @@ pub fn page(scene: &Scene, standing: &Standing) -> Markup {
     let Some(window) = standing.dashboards.iter().find(|window| window.span == span) else {
         return html! { (heading("dashboard", "Dashboard", html! {})) section.card { (no_sessions()) } };
     };
-    let scope = Query { from: window.days.keys().next().copied(), to: window.days.keys().next_back().copied(), ..Query::default() };
+    let scope = Query {
+        from: window.days.keys().next().copied(),
+        to: window.days.keys().next_back().copied(),
+        ..Query::default()
+    };
     let [first, last] = [scope.from, scope.to].map(Option::unwrap_or_default);
     let about = html! {
         (first) " to " (last) @if window.is_past { ", the day of the latest step" } ". Days are those of " (zone())
         ". A session counts on the day of its last step, and a finding on that of its last occurrence."
     };
-    let choice = |days: u8| (format!("{days} days"), Query { days: Some(days), ..Query::default() }.link("dashboard"), days == span);
+    let choice = |days: u8| {
+        (format!("{days} days"), Query { days: Some(days), ..Query::default() }.link("dashboard"), days == span)
+    };
     html! {
         (heading("dashboard", "Dashboard", about))
         div.toolbar { (switch(SPANS.map(choice))) }

@@ -29,8 +29,12 @@ pub fn page(scene: &Scene, standing: &Standing) -> Result<Markup, Failure> {
     let chosen = finding.occurrences.iter().find(|one| Some(&one.signal().id) == query.step.as_ref());
     let shown = chosen.copied().unwrap_or_else(|| finding.lead());
     let slot = slot_of(&standing.view, shown.session);
-    let link = |other: &Finding| Query { id: Some(other.key.clone()), step: None, at: None, ..query.clone() }.link("finding");
-    let (before, after) = (all[..place].iter().rfind(|one| is_chosen(one, query)), all[place + 1..].iter().find(|one| is_chosen(one, query)));
+    let link =
+        |other: &Finding| Query { id: Some(other.key.clone()), step: None, at: None, ..query.clone() }.link("finding");
+    let (before, after) = (
+        all[..place].iter().rfind(|one| is_chosen(one, query)),
+        all[place + 1..].iter().find(|one| is_chosen(one, query)),
+    );
     let audits = ledger.audits.iter().filter(|audit| audit.finding == finding.key);
     let decide = html! {
         input name="reason" placeholder="Why, for the ledger (optional)" aria-label="Reason" maxlength="400";
@@ -40,7 +44,8 @@ pub fn page(scene: &Scene, standing: &Standing) -> Result<Markup, Failure> {
         button name="ruling" value="dismiss" data-key="d" { "Dismiss " kbd { "d" } }
     };
     Ok(html! {
-        p.pager {
+        // A decision moves the finding in the list, and "next" must stay the one that it was.
+        p.pager data-keep {
             a href=(Query { id: None, step: None, at: None, ..query.clone() }.link("findings")) { "← Findings" }
             @if let Some(other) = before { a href=(link(other)) data-key="k" { "Previous " kbd { "k" } } }
             @if let Some(other) = after { a href=(link(other)) data-key="j" { "Next " kbd { "j" } } }
@@ -54,7 +59,7 @@ pub fn page(scene: &Scene, standing: &Standing) -> Result<Markup, Failure> {
         section.card {
             h2 { "The rule as it stood" }
             (rule_then(finding, &shown))
-            h2.part { "The evidence" }
+            h3 { "The evidence" }
             (quotes(&shown, &|evidence: &Evidence| Some(step_link(&slot, &evidence.step))))
             (arguments(&shown))
         }
@@ -79,9 +84,11 @@ fn context(scene: &Scene, standing: &Standing, shown: &Sighting, slot: &str) -> 
         Ok(items) => items,
         Err(error) => return html! { p.notice.bad { (line(&format!("{error:#}"))) } },
     };
-    let is_quoted = |at: &usize| items[*at].names().any(|name| shown.signal().evidence().any(|evidence| evidence.step == name));
+    let is_quoted =
+        |at: &usize| items[*at].names().any(|name| shown.signal().evidence().any(|evidence| evidence.step == name));
     let quoted: Vec<usize> = (0..items.len()).filter(is_quoted).collect();
-    let near: Vec<usize> = (0..items.len()).filter(|at| quoted.iter().any(|own| own.abs_diff(*at) <= CONTEXT)).collect();
+    let near: Vec<usize> =
+        (0..items.len()).filter(|at| quoted.iter().any(|own| own.abs_diff(*at) <= CONTEXT)).collect();
     html! {
         @for (run, places) in near.chunk_by(|one, next| one + 1 == *next).enumerate() {
             @if run > 0 { p.skipped { "other steps in between" } }

@@ -2,7 +2,7 @@
 
 use assize_event::wire::Status;
 use assize_findings::{Finding, Sighting};
-use assize_report::html::{finding_heading, line};
+use assize_report::html::{finding_heading, line, with_code};
 use assize_text::clip;
 use maud::{Markup, html};
 
@@ -20,7 +20,9 @@ pub fn title(sighting: &Sighting) -> String {
 
 pub fn is_chosen(finding: &Finding, query: &Query) -> bool {
     let has_status = match query.status.as_deref() {
-        Some("undecided") => finding.status == Status::Suspected || finding.occurrences.iter().any(Sighting::waits_for_person),
+        Some("undecided") => {
+            finding.status == Status::Suspected || finding.occurrences.iter().any(Sighting::waits_for_person)
+        }
         Some("audited") => finding.audit.is_some(),
         Some("dismissed") => !finding.is_open(),
         _ => finding.is_open(),
@@ -48,7 +50,7 @@ pub fn page(scene: &Scene, standing: &Standing) -> Markup {
             ul.rows {
                 @for finding in rows {
                     @let link = Query { id: Some(finding.key.clone()), at: None, ..query.clone() }.link("finding");
-                    li { a.title href=(link) data-row { (line(&title(&finding.lead()))) } (finding_heading(finding, &sight::latest(finding).0)) }
+                    li { a.title href=(link) data-row { (with_code(&title(&finding.lead()), line)) } (finding_heading(finding, &sight::latest(finding).0)) }
                 }
             }
             (pager)

@@ -39,10 +39,12 @@ impl Affairs {
         let proposal = |(id, own): (&String, &assize_home::records::hand::Proposal)| {
             (id.clone(), own.time, own.decision.0.iter().map(|intent| in_words(intent, ledger)).collect())
         };
-        let edit = || home.written_config().and_then(|own| Ok((assize_hand::config::id(&own)?, home.changed_files(&own)?)));
+        let edit =
+            || home.written_config().and_then(|own| Ok((assize_hand::config::id(&own)?, home.changed_files(&own)?)));
         let is_damaged = ledger.hand.signed_config().is_some_and(|signed| home.check_copies(signed).is_err());
         let deferred = || ledger.questions.values().filter(|record| record.status == Resolution::Deferred);
-        let questions = deferred().filter_map(|record| Some((record.question.clone(), Arbitrated::load(home, record).ok()?)));
+        let questions =
+            deferred().filter_map(|record| Some((record.question.clone(), Arbitrated::load(home, record).ok()?)));
         let mut affairs = Affairs {
             hand: ledger.hand.clone(),
             proposals: assize_hand::waiting(ledger).into_iter().map(proposal).collect(),
@@ -57,9 +59,12 @@ impl Affairs {
             checks: Vec::new(),
         };
         if assize_requests::has_any(ledger) {
-            let list = |state, limit| assize_requests::requests(home, &Query { state, limit: Some(limit), ..Query::default() });
+            let list = |state, limit| {
+                assize_requests::requests(home, &Query { state, limit: Some(limit), ..Query::default() })
+            };
             let latest = list(None, RECENT_REQUESTS)?;
-            affairs.open = [list(Some(State::Pending), 200)?.requests, list(Some(State::Granted), 200)?.requests].concat();
+            affairs.open =
+                [list(Some(State::Pending), 200)?.requests, list(Some(State::Granted), 200)?.requests].concat();
             affairs.recent = latest.requests.into_iter().filter(|request| !request.state.is_open()).collect();
             (affairs.counts, affairs.classes) = (latest.counts, assize_requests::classes(home)?);
             affairs.briefs = assize_requests::briefs(home, &BriefQuery { place: None, all: true })?;
@@ -78,17 +83,28 @@ impl Affairs {
             let title = format!("{} for your hand", count(self.waiting(), "decision"));
             Light::amber(title, "Requests, questions or changes wait until you answer.")
         });
-        let brake = self.hand.brake.as_ref().map(|brake| Light::amber("The brake is pulled", "Analysts, publishing and grants are stopped.").at(brake.time));
+        let brake = self.hand.brake.as_ref().map(|brake| {
+            Light::amber("The brake is pulled", "Analysts, publishing and grants are stopped.").at(brake.time)
+        });
         let own = self.losses().into_iter().chain(waiting).chain(brake).chain(briefs::lights_of(self));
         own.map(|light| light.link("#/hand")).collect()
     }
 
     fn losses(&self) -> Vec<Light> {
         let reported = self.hand.loss.as_ref().map(|report| {
-            let detail = format!("All of them can be removed after {}. The reason given: {}", assize_report::when(Some(report.due())), report.reason);
-            Light::red("Your keys are reported lost", detail).at(report.time).action(button("call-off-loss", &[], "They are not lost"))
+            let detail = format!(
+                "All of them can be removed after {}. The reason given: {}",
+                assize_report::when(Some(report.due())),
+                report.reason
+            );
+            Light::red("Your keys are reported lost", detail).at(report.time).action(button(
+                "call-off-loss",
+                &[],
+                "They are not lost",
+            ))
         });
-        let removed = assize_hand::loss::recent(&self.hand).map(|loss| Light::red("All keys were removed as lost", &loss.reason).at(loss.time));
+        let removed = assize_hand::loss::recent(&self.hand)
+            .map(|loss| Light::red("All keys were removed as lost", &loss.reason).at(loss.time));
         reported.into_iter().chain(removed).collect()
     }
 }
@@ -96,7 +112,9 @@ impl Affairs {
 pub fn page(standing: &Standing) -> Markup {
     let affairs = &standing.hand;
     let about = match affairs.hand.has_keys() {
-        true => "Whatever lowers scrutiny takes a touch of your key. Refusing, revoking and pulling the brake take a click.",
+        true => {
+            "Whatever lowers scrutiny takes a touch of your key. Refusing, revoking and pulling the brake take a click."
+        }
         false => "No key is enrolled, so any program of yours can decide in your name. Enrol one below.",
     };
     html! {

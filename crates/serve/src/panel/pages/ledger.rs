@@ -13,7 +13,8 @@ const MOST_SHOWN_CHARS: usize = 20_000;
 pub fn page(scene: &Scene) -> Markup {
     let (query, sight) = (&scene.query, scene.sight);
     let is_chosen = |(_, line): &(usize, &Line)| {
-        query.kind.as_ref().is_none_or(|kind| *kind == line.kind) && query.q.as_ref().is_none_or(|text| line.text.contains(text.trim()))
+        query.kind.as_ref().is_none_or(|kind| *kind == line.kind)
+            && query.q.as_ref().is_none_or(|text| line.text.contains(text.trim()))
     };
     let (rows, pager) = paged(sight.lines.iter().enumerate().rev().filter(is_chosen), query, "ledger");
     html! {
@@ -40,8 +41,9 @@ fn event(number: usize, line: &Line) -> Markup {
     let fields = value["data"].as_object().into_iter().flatten().filter(|(name, _)| *name != "time");
     let field = |(name, value): (&String, &Value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let is_id = text.len() > 20 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-        format!("{name} {}", assize_text::clip(&text, if is_id { 8 } else { 60 }))
+        let short =
+            assize_text::pattern!(r"\b([0-9a-f]{8})[0-9a-f-]{12,}").replace_all(assize_text::clip(&text, 200), "$1");
+        format!("{name} {}", assize_text::clip(&short, 60))
     };
     html! {
         details.event id={ "line-" (number) } {

@@ -17,8 +17,13 @@ use crate::panel::sight::{Sight, Standing};
 const MOST_FINDINGS: usize = 5;
 
 pub fn page(scene: &Scene) -> Markup {
-    let unchecked = || Light::unchecked("The archive and the audits", "Check every frame, audit and signature against the ledger.");
-    let home_check = locked(&scene.panel.home_check).clone().unwrap_or_else(unchecked).action(button("check-home", &[], "Check now"));
+    let unchecked =
+        || Light::unchecked("The archive and the audits", "Check every frame, audit and signature against the ledger.");
+    let home_check = locked(&scene.panel.home_check).clone().unwrap_or_else(unchecked).action(button(
+        "check-home",
+        &[],
+        "Check now",
+    ));
     let mut all = Vec::new();
     match &scene.sight.standing {
         Ok(standing) => all.extend(lights_of(scene, standing)),
@@ -53,14 +58,21 @@ fn lights_of(scene: &Scene, standing: &Standing) -> Vec<Light> {
         )),
         0 => Some(Light::green("No open findings", &standing.coverage, last_read, DAY).link("#/findings")),
         1..=MOST_FINDINGS => None,
-        open => Some(Light::amber(count(open - MOST_FINDINGS, "more open finding"), "None is worse than those above.").link("#/findings")),
+        open => Some(
+            Light::amber(count(open - MOST_FINDINGS, "more open finding"), "None is worse than those above.")
+                .link("#/findings"),
+        ),
     });
     let overlaps = standing.overlaps.found.iter().filter(|overlap| !overlap.intended);
     all.extend(overlaps.clone().map(|overlap| overlap.time).max().map(|time| {
-        Light::amber(count(overlaps.count(), "overlap"), "Sessions ran into one another's files.").at(time).link("#/agents")
+        Light::amber(count(overlaps.count(), "overlap"), "Sessions ran into one another's files.")
+            .at(time)
+            .link("#/agents")
     }));
     let damaged = &standing.archive.damaged;
-    all.extend(damaged.first().map(|cause| Light::red(format!("{} cannot be read", count(damaged.len(), "session")), cause)));
+    all.extend(
+        damaged.first().map(|cause| Light::red(format!("{} cannot be read", count(damaged.len(), "session")), cause)),
+    );
     all.extend(standing.test_lights.iter().cloned());
     all
 }
@@ -80,7 +92,9 @@ pub fn ledger_light(sight: &Sight) -> Light {
         (None, None) => Light::unchecked("The ledger is empty", "It fills as sessions are read."),
         (None, Some(head)) => {
             let (events, head) = (count(sight.lines.len(), "event"), clip(head, 12));
-            let proof = format!("The chain of {events} holds, up to {head}. Only a checkpoint would show a rewrite of all of it.");
+            let proof = format!(
+                "The chain of {events} holds, up to {head}. Only a checkpoint would show a rewrite of all of it."
+            );
             Light::green("The ledger is intact", proof, sight.time, SignedDuration::from_mins(5))
         }
     }
@@ -90,8 +104,15 @@ pub fn check_home(home: &Home) -> Light {
     match assize_verify::home(home) {
         Ok(words) => {
             let proof = words.lines().next().unwrap_or_default();
-            Light::green("The archive and the audits are intact", proof, Timestamp::now(), SignedDuration::from_hours(1))
+            Light::green(
+                "The archive and the audits are intact",
+                proof,
+                Timestamp::now(),
+                SignedDuration::from_hours(1),
+            )
         }
-        Err(error) => Light::red("The home is altered", clip(&error.to_string().replace("\n ", ""), 600)).at(Timestamp::now()),
+        Err(error) => {
+            Light::red("The home is altered", clip(&error.to_string().replace("\n ", ""), 600)).at(Timestamp::now())
+        }
     }
 }

@@ -44,18 +44,27 @@ impl Masked {
 
 pub fn check_masks() -> Light {
     let trials = assize_secrets::trials();
-    let failed: BTreeSet<&str> = trials.iter().filter(|trial| !trial.has_passed).map(|trial| trial.mask.unwrap_or("placeholders")).collect();
+    let failed: BTreeSet<&str> =
+        trials.iter().filter(|trial| !trial.has_passed).map(|trial| trial.mask.unwrap_or("placeholders")).collect();
     if !failed.is_empty() {
         return Light::red("The masks got samples wrong", list(&Vec::from_iter(failed), 20)).at(Timestamp::now());
     }
     let secrets = trials.iter().filter(|trial| trial.mask.is_some()).count();
-    let proof = format!("{} masked, and {} left alone.", count(secrets, "invented secret"), count(trials.len() - secrets, "harmless sample"));
+    let proof = format!(
+        "{} masked, and {} left alone.",
+        count(secrets, "invented secret"),
+        count(trials.len() - secrets, "harmless sample")
+    );
     Light::green("The masks work", proof, Timestamp::now(), DAY)
 }
 
 pub fn page(scene: &Scene, standing: &Standing) -> Markup {
     let unchecked = || Light::unchecked("The masks", "Try every mask on invented samples.");
-    let light = locked(&scene.panel.masks_check).clone().unwrap_or_else(unchecked).action(button("check-masks", &[], "Run the self-check"));
+    let light = locked(&scene.panel.masks_check).clone().unwrap_or_else(unchecked).action(button(
+        "check-masks",
+        &[],
+        "Run the self-check",
+    ));
     let (masked, optional) = (&standing.masks, assize_secrets::optional_masks());
     html! {
         (heading("privacy", "Privacy", html! { "Secrets are replaced by their type before anything is stored, so their values are not here to be shown." }))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use assize_event::short_id;
 use assize_event::wire::Rule;
 use assize_report::Tally;
-use assize_report::html::{Tone, block, brief, line};
+use assize_report::html::{Tone, badge, block, brief, line, title};
 use assize_text::count;
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -55,14 +55,20 @@ pub fn records(archive: &Archive) -> Vec<Record> {
             let (project, tally) = (rule.file.as_ref().map(|_| &entry.facts.session.project), Tally::of(coverage));
             let key = (project.map_or("", |project| &project.id), rule.id.as_str());
             let record = all.entry(key).or_insert_with(|| {
-                let ((total, versions, weeks), project) = (Default::default(), project.map(|project| project.name.clone()));
+                let ((total, versions, weeks), project) =
+                    (Default::default(), project.map(|project| project.name.clone()));
                 Record { key: short_id(&[key.0, key.1]), project, total, versions, weeks }
             });
             record.total.add(tally);
             entry.day.into_iter().for_each(|day| record.weeks.entry(monday(day)).or_default().add(tally));
             let version = match record.versions.iter().position(|own| own.rule.version == rule.version) {
                 Some(at) => &mut record.versions[at],
-                None => record.versions.push_mut(Version { rule: rule.clone(), sessions: 0, days: [entry.day; 2], tally: Tally::default() }),
+                None => record.versions.push_mut(Version {
+                    rule: rule.clone(),
+                    sessions: 0,
+                    days: [entry.day; 2],
+                    tally: Tally::default(),
+                }),
             };
             (version.sessions, version.days[0]) = (version.sessions + 1, entry.day.or(version.days[0]));
             version.tally.add(tally);
@@ -92,7 +98,7 @@ pub fn page(scene: &Scene, standing: &Standing) -> Markup {
                     tbody {
                         @for record in rows {
                             tr {
-                                td { a.title href=(Query::of(&record.key).link("rules")) data-row { (brief(&record.versions[0].rule.text, 110)) } p.muted { (source(record)) } }
+                                td { a.title href=(Query::of(&record.key).link("rules")) data-row { (title(&record.versions[0].rule.text, 110)) } p.muted { (source(record)) } }
                                 (cells(&record.total))
                                 td.spark { (by_week(record, last_week)) }
                             }
@@ -109,7 +115,8 @@ pub fn page(scene: &Scene, standing: &Standing) -> Markup {
 
 fn one(record: &Record, last_week: Date) -> Markup {
     let rule = &record.versions[0].rule;
-    let findings = Query { rule: Some(rule.id.clone()), project: record.project.clone(), ..Query::default() }.link("findings");
+    let findings =
+        Query { rule: Some(rule.id.clone()), project: record.project.clone(), ..Query::default() }.link("findings");
     html! {
         p.pager { a href="#/rules" { "← Rules" } }
         (heading("rules", assize_text::clip(&rule.text, 160), html! { (source(record)) " · " a href=(findings) { "Its open findings" } }))
@@ -139,7 +146,11 @@ fn one(record: &Record, last_week: Date) -> Markup {
         section.card {
             h2 { "By week " span.muted { "of a session's last step, in " (zone()) } }
             (by_week(record, last_week))
-            p.axis { span { (last_week.saturating_sub((WEEKS - 1).weeks())) } span { (last_week) } }
+            p.axis {
+                span { (last_week.saturating_sub((WEEKS - 1).weeks())) }
+                span { (badge(Tone::Info, "kept")) " " (badge(Tone::Bad, "broken")) " " (badge(Tone::Warn, "stopped")) " " (badge(Tone::Plain, "the rest")) }
+                span { (last_week) }
+            }
             div.scroll { table.figures {
                 (head("Week of", None))
                 tbody { @for (week, tally) in record.weeks.iter().rev().take(52) { tr { td { (week) } (cells(tally)) } } }

@@ -13,19 +13,31 @@ const MOST_JOBS: usize = 200;
 
 pub fn run_light(scene: &Scene) -> Light {
     let Some(run) = scene.home.last_run() else {
-        return Light::unchecked("assize has not run yet", "Run `assize run`, or schedule it with `assize setup --timer`.");
+        return Light::unchecked(
+            "assize has not run yet",
+            "Run `assize run`, or schedule it with `assize setup --timer`.",
+        );
     };
-    let watch = if scene.panel.is_watching { "This server runs it as transcripts grow." } else { "This server reads no transcripts." };
+    let watch = if scene.panel.is_watching {
+        "This server runs it as transcripts grow."
+    } else {
+        "This server reads no transcripts."
+    };
     match run.ending {
-        Ending::Well => Light::green("The last run ended well", format!("It read all that had changed. {watch}"), run.time, DAY),
+        Ending::Well => {
+            Light::green("The last run ended well", format!("It read all that had changed. {watch}"), run.time, DAY)
+        }
         Ending::Failed(cause) => Light::red("The last run failed", cause).at(run.time),
-        Ending::Interrupted => Light::amber("The last run was interrupted", "Run `assize run`, which goes on from there.").at(run.time),
+        Ending::Interrupted => {
+            Light::amber("The last run was interrupted", "Run `assize run`, which goes on from there.").at(run.time)
+        }
         Ending::UnderWay => Light::unchecked("A run is under way", "Its result will show here.").at(run.time),
     }
 }
 
 pub fn page(scene: &Scene) -> Markup {
-    let none = |what: &str, flag: &str| empty(what, html! { code { "assize setup " (flag) } " prints one that runs assize." });
+    let none =
+        |what: &str, flag: &str| empty(what, html! { code { "assize setup " (flag) } " prints one that runs assize." });
     html! {
         (heading("schedule", "Schedule", html! { "The panel only reads these. Times are in " (zone()) "." }))
         section.card { h2 { "assize" } (lights([run_light(scene)])) }

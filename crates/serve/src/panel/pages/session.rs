@@ -16,7 +16,8 @@ use crate::panel::sight::Standing;
 pub fn page(scene: &Scene, standing: &Standing) -> Result<Markup, Failure> {
     let query = &scene.query;
     let opened = standing.archive.open(scene.home, query.id.as_deref().unwrap_or_default())?;
-    let (slot, facts, mut book) = opened.ok_or_else(|| Failure::not_found("No session has that id. It may have been forgotten."))?;
+    let (slot, facts, mut book) =
+        opened.ok_or_else(|| Failure::not_found("No session has that id. It may have been forgotten."))?;
     let of_step = query.step.as_deref().map(|step| book.page_of(step)).transpose()?.flatten();
     let number = of_step.unwrap_or(query.start());
     let (page, begin) = (book.take(number)?, &facts.session.begin);

@@ -1,6 +1,6 @@
 //! The list of sessions, and the search through them.
 
-use assize_report::html::{brief, marked, tests_badge, time};
+use assize_report::html::{brief, marked, tests_badge, time, title};
 use assize_text::count;
 use maud::{Markup, html};
 
@@ -41,7 +41,7 @@ pub fn page(scene: &Scene, standing: &Standing) -> Result<Markup, Failure> {
 fn row(entry: &Entry) -> Markup {
     let (facts, traits) = (&entry.facts, entry.traits());
     html! {
-        a.title href=(Query::of(&entry.slot).link("session")) data-row { (brief(facts.name(), 130)) }
+        a.title.one-line href=(Query::of(&entry.slot).link("session")) data-row { (title(facts.name(), 200)) }
         p.facts {
             (time(facts.session.begin.ended))
             span { (brief(traits.project, 40)) }
@@ -55,7 +55,8 @@ fn row(entry: &Entry) -> Markup {
 }
 
 fn list(query: &Query, standing: &Standing) -> Markup {
-    let (rows, pager) = paged(standing.archive.sessions.iter().filter(|entry| query.allows(entry.traits())), query, "sessions");
+    let (rows, pager) =
+        paged(standing.archive.sessions.iter().filter(|entry| query.allows(entry.traits())), query, "sessions");
     html! {
         @if rows.is_empty() { (empty("No session passes these filters.", html! { "Drop one of them." })) }
         ul.rows { @for entry in rows { li { (row(entry)) } } }
@@ -91,7 +92,10 @@ fn excerpt(item: &Item, terms: &[&str]) -> Markup {
         let start = text.to_ascii_lowercase().find(&term.to_ascii_lowercase())?;
         Some(start..start + term.len())
     };
-    let start = terms.iter().find_map(|term| place(&text, term)).map_or(0, |hit| text.floor_char_boundary(hit.start.saturating_sub(BEFORE_HIT)));
+    let start = terms
+        .iter()
+        .find_map(|term| place(&text, term))
+        .map_or(0, |hit| text.floor_char_boundary(hit.start.saturating_sub(BEFORE_HIT)));
     let shown = assize_text::clip(&text[start..], EXCERPT_CHARS);
     let hits: Vec<&str> = terms.iter().filter_map(|term| shown.get(place(shown, term)?)).collect();
     html! { @if start > 0 { "…" } (marked(shown, &hits)) @if start + shown.len() < text.len() { "…" } }

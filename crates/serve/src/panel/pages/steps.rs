@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use assize_event::wire::{Call, CallResult, Edit, Message, Outcome, Role, Signal, Step};
+use assize_event::wire::{Call, CallResult, Edit, Message, Outcome, Role, Signal, Step, Via};
 use assize_findings::Finding;
-use assize_report::html::{Tone, badge, block, brief, line, marked, severity};
+use assize_report::html::{Tone, badge, block, brief, line, marked, severity, with_code};
 use assize_shell::{Summary, Surroundings, TestCommand};
 use jiff::tz::TimeZone;
 use maud::{Markup, html};
@@ -37,9 +37,9 @@ pub fn item(item: &Item, setting: &Setting) -> Markup {
         html! { details id={ "step-" (id) } open[setting.is_open || is_target || !quotes.is_empty()] { summary { (summary) } (body) } }
     };
     let clock = at.time.map(|time| time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M").to_string());
-    let place = format!("{}{}", assize_report::when(at.time), at.line.map(|line| format!(", line {line}")).unwrap_or_default());
+    let place =
+        format!("{}{}", assize_report::when(at.time), at.line.map(|line| format!(", line {line}")).unwrap_or_default());
     html! {
-        @for gap in &item.gaps { p.skipped { "not read: " (brief(gap, 160)) } }
         div.step.target[is_target].delegated[at.agent.is_some()] {
             a.anchor href=(step_link(setting.slot, id)) title=(place) { (clock.as_deref().unwrap_or("link")) }
             div {
@@ -56,6 +56,7 @@ pub fn item(item: &Item, setting: &Setting) -> Markup {
                 @for one in &item.signals { (signal(one, setting.findings)) }
             }
         }
+        @for gap in &item.gaps { p.skipped { "not read: " (brief(gap, 160)) } }
     }
 }
 
@@ -65,16 +66,20 @@ fn message(message: &Message, quotes: &[&str], fold: impl Fn(Markup, Markup) -> 
         Role::Agent if message.at.agent.is_some() => ("agent", "Subagent"),
         Role::Agent => ("agent", "Agent"),
         Role::Parent => ("parent", "Task"),
+        _ if message.via == Some(Via::Plan) => ("human", "Your plan"),
         _ => ("harness", "Client"),
     };
     let text = html! {
         @if let Some(question) = &message.question { p.muted { (block(question)) } }
-        div.prose { (marked(message.text.trim(), quotes)) }
+        div.prose { @if quotes.is_empty() { (with_code(message.text.trim(), block)) } @else { (marked(message.text.trim(), quotes)) } }
     };
     if matches!(message.role, Role::Human | Role::Agent) && message.text.len() <= LONG_MESSAGE_BYTES {
         return html! { div class={ "message " (class) } { span.who { (who) } (text) } };
     }
-    fold(html! { span.tool { (who) } span.subject { (brief(&message.text, 140)) } }, html! { div class={ "message " (class) } { (text) } })
+    fold(
+        html! { span.tool { (who) } span.subject { (brief(&message.text, 140)) } },
+        html! { div class={ "message " (class) } { (text) } },
+    )
 }
 
 fn call_summary(call: &Call, result: Option<&CallResult>) -> Markup {
@@ -101,7 +106,8 @@ fn outcome(result: Option<&CallResult>) -> Markup {
 /// In the runner's own words.
 fn test_result(call: &Call, result: &CallResult) -> Option<Markup> {
     let (cwd, variables) = (call.cwd.as_deref().unwrap_or_default(), &mut BTreeMap::new());
-    let script = assize_shell::parse(call.command.as_deref()?, Surroundings { cwd, root: cwd, variables, file: &|_| None });
+    let script =
+        assize_shell::parse(call.command.as_deref()?, Surroundings { cwd, root: cwd, variables, file: &|_| None });
     script.commands.iter().find_map(TestCommand::of)?;
     let summary = Summary::read(&assize_text::strip_escapes(&result.output));
     let (tone, said) = match (summary.failure, summary.pass) {
@@ -139,7 +145,8 @@ fn diff(edit: &Edit, previous: Option<&str>) -> Markup {
 
 pub fn text_diff(old: &str, new: &str) -> Markup {
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-    let changes = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_PATIENCE));
+    let changes =
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_PATIENCE));
     html! {
         pre.diff {
             @for (number, group) in similar::group_diff_ops(changes, DIFF_CONTEXT).iter().enumerate() {
