@@ -1,8 +1,11 @@
-.PHONY: build install example test test-spark lint lint-python real-model schemas faults bench fuzz
+.PHONY: build install dist example test test-python test-install test-spark lint lint-python lint-scripts real-model schemas \
+	faults bench fuzz
 
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 # Where `make example` keeps its audits, away from your own.
-EXAMPLE_HOME := target/example-home
-PYTHON_FILES := $(wildcard examples/*.py scripts/*/*.py tests/*/*.py)
+EXAMPLE_HOME := $(TARGET)/example-home
+PYTHON := $(TARGET)/python/bin
+PYTHON_FILES := $(wildcard examples/*.py scripts/*/*.py tests/*/*.py) python/src
 
 build:
 	cargo build --release --locked
@@ -10,11 +13,30 @@ build:
 install:
 	cargo install --locked --path .
 
-example: build
-	target/release/assize run --home $(EXAMPLE_HOME) examples/transcripts
+dist: build
+	@scripts/dist/archive $(TARGET)/release $(TARGET)/dist
 
+example: build
+	$(TARGET)/release/assize run --home $(EXAMPLE_HOME) examples/transcripts
+
+# Tests that need Chromium's chromedriver, Go or strace are skipped without them.
 test:
 	cargo test --workspace --locked
+
+# The package with its frameworks, the MCP client, schemathesis, ruff and mypy (1 GB).
+$(PYTHON)/pytest: python/pyproject.toml
+	python3 -m venv $(TARGET)/python
+	$(PYTHON)/pip install -q uv
+	$(PYTHON)/uv pip install -q -p $(TARGET)/python -e python --group python/pyproject.toml:dev
+	touch $@
+
+# make test-python [EXAMPLES=N] [PHASES=coverage,fuzzing,stateful] sets how hard schemathesis tries.
+test-python: $(PYTHON)/pytest
+	cargo test --workspace --locked --no-run
+	PATH="$(TARGET)/debug:$$PATH" $(PYTHON)/pytest -q python
+
+test-install:
+	scripts/dist/prove
 
 # Needs Java 17 or later. Unless spark-submit is on the PATH, it installs PySpark (500 MB) below target/.
 test-spark:
@@ -27,11 +49,15 @@ lint:
 	cargo check --workspace --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
-# Needs ruff and mypy.
-lint-python:
-	ruff check --no-cache --line-length 120 $(PYTHON_FILES)
-	ruff format --no-cache --line-length 120 --check $(PYTHON_FILES)
-	mypy --strict --ignore-missing-imports --cache-dir target/mypy $(PYTHON_FILES)
+lint-python: $(PYTHON)/pytest
+	$(PYTHON)/ruff check --no-cache --line-length 120 $(PYTHON_FILES) python/tests
+	$(PYTHON)/ruff format --no-cache --line-length 120 --check $(PYTHON_FILES) python/tests
+	$(PYTHON)/mypy --strict --ignore-missing-imports --cache-dir $(TARGET)/mypy $(PYTHON_FILES)
+
+# Needs shellcheck and actionlint.
+lint-scripts:
+	shellcheck .ci/run scripts/action/* scripts/dist/*
+	actionlint examples/workflow.yml
 
 # make real-model [TRANSCRIPTS=DIR] [REPO=DIR] [CASES=N] [CONTEXT=TOKENS] [THREADS=N]
 real-model:
@@ -48,7 +74,7 @@ faults:
 	CI=1 FAULTS_IN_TURN=1 FAULT_ROUNDS=$(or $(ROUNDS),1000) FAULT_SEED=$(or $(SEED),1) \
 		cargo test --workspace --locked --test integration faults::
 
-# make bench [TRANSCRIPTS=DIR] [REPO=DIR] [ONLY="first tenfold many long packs claims"]
+# make bench [TRANSCRIPTS=DIR] [REPO=DIR] [ONLY="first tenfold many long packs claims pages decisions"]
 bench:
 	TRANSCRIPTS="$(TRANSCRIPTS)" REPO="$(REPO)" ONLY="$(ONLY)" cargo bench --locked --bench pipeline
 
