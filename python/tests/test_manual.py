@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,11 @@ from conftest import ROOT, report, run
 from assize import ArbiterError, arbitrate
 
 READER, ANALYST, GRAPH, CREW = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+
+
+def names_after(example):
+    Path("example.py").write_text(example)
+    return runpy.run_path("example.py")
 
 
 def test_the_reader():
@@ -31,8 +37,7 @@ def test_the_analyst_has_ten_lines_and_its_opinion_gives_an_audit():
 
 
 def test_a_langgraph_node_decides():
-    names = {}
-    exec(GRAPH, names)
+    names = names_after(GRAPH)
     assert (names["verdict"]["status"], names["verdict"]["answer"]) == ("resolved", "sqlite")
 
 
@@ -54,8 +59,7 @@ def test_a_crewai_agent_calls_the_tool():
         def supports_function_calling(self):
             return False
 
-    names = {}
-    exec(CREW, names)
+    names = names_after(CREW)
     chair = Agent(
         role="Chair", goal="Decide", backstory="Fair", tools=[names["tool"]], llm=Scripted(model="scripted"), max_iter=3
     )

@@ -93,6 +93,10 @@ fn an_edit_of_the_config_or_its_rules_is_shown_and_not_obeyed() {
     assert_eq!(findings(&machine.report(), "/kind"), ["instructions.violated"]);
     machine.shell("rm state/config.toml state/index.db").ok();
     assert_eq!(findings(&machine.report(), "/kind"), ["instructions.violated"]);
+
+    machine.shell("rm -r state/signed && assize run in").fails(1, "sign it again");
+    sign_config(&machine.serve(), &key);
+    assert_eq!(findings(&machine.report(), "/kind"), ["claim.tests-contradicted"]);
 }
 
 #[test]

@@ -16,7 +16,9 @@ use crate::output;
 
 pub fn arbitrate(args: &args::Arbitrate) -> Outcome {
     let home = args.home.as_ref().map(|flag| Home::at(flag.as_deref())).transpose()?;
-    let question = read(args).context("this is not a question with proposals")?;
+    let text = output::read_json(args.file.as_deref())?;
+    let question =
+        read(&text).context("this is not a question with proposals, as schemas/question.json describes one")?;
     let decision = assize_judge::arbitrate(&question, &settings(args, home.as_ref())?, home.as_ref())?;
     let arbitrated = Arbitrated { question, decision, asked: None };
     let Some(home) = home else { return print(&arbitrated, None, args.format) };
@@ -31,8 +33,8 @@ pub fn arbitrate(args: &args::Arbitrate) -> Outcome {
     print(&arbitrated, writer.commit(&[])?.ledger.questions.get(&digest), args.format)
 }
 
-fn read(args: &args::Arbitrate) -> anyhow::Result<Question> {
-    let question: Question = serde_json::from_str(&output::read_json(args.file.as_deref())?)?;
+fn read(text: &str) -> anyhow::Result<Question> {
+    let question: Question = serde_json::from_str(text)?;
     question.check().map_err(|flaw| anyhow::Error::msg(flaw.message))?;
     questions::masked(&question)
 }

@@ -93,5 +93,7 @@ fn step_named<'a>(name: &str, home: &Home, snapshot: &'a Snapshot) -> anyhow::Re
             anyhow::Ok(())
         },
     )?;
-    found.with_context(|| format!("`{name}` is no audit, finding or step, and no FILE:LINE that holds a step"))
+    found.with_context(|| {
+        format!("`{name}` is no audit, finding or step, and no FILE:LINE that holds a step: see `assize report --all`")
+    })
 }

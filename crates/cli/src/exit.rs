@@ -42,7 +42,7 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
         Err(error) if is_closed_pipe(&error) => return ExitCode::SUCCESS,
         Err(error) => error,
     };
-    output::message(&assize_text::with_suggestion(&format!("{program}: {error:#}")));
+    output::message(&assize_text::with_suggestion(&format!("{program}: {error:#}{}", next_step(&error))));
     if error.is::<assize_home::NoHome>() {
         NO_HOME.into()
     } else if error.is::<Usage>() {
@@ -53,6 +53,24 @@ pub fn finish(program: &str, outcome: Outcome) -> ExitCode {
         BRAKED.into()
     } else {
         FAILED.into()
+    }
+}
+
+/// The system's own errors name their cause, and never the way out.
+fn next_step(error: &anyhow::Error) -> &'static str {
+    match error
+        .chain()
+        .find_map(|cause| cause.downcast_ref::<io::Error>())
+        .and_then(|own| own.raw_os_error().map(|_| own.kind()))
+    {
+        Some(ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory) => {
+            "; check the name and the path"
+        }
+        Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => "; check its owner and permissions",
+        Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge) => {
+            "; make room, and run this again"
+        }
+        _ => "",
     }
 }
 

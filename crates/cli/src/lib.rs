@@ -6,6 +6,7 @@ mod args;
 mod blame;
 mod calibrate;
 mod caller;
+mod common;
 mod consent;
 mod dismiss;
 mod doctor;

@@ -32,7 +32,12 @@ pub fn serve(args: &args::Serve) -> Outcome {
 
 /// To open a panel must not spend money.
 fn is_watching(args: &args::Serve, home: &Home) -> anyhow::Result<bool> {
-    assize_desk::ranking(home)?;
+    if let Err(error) = assize_desk::ranking(home) {
+        // A signed config that is damaged can only be put right in the panel.
+        anyhow::ensure!(home.hand()?.has_keys(), error);
+        output::message(&format!("no transcript is read: {error:#}"));
+        return Ok(false);
+    }
     let would_pay = assize_desk::judge(assize_judge::Settings::of(Some(home))?, Some(home))?.has_outsiders();
     if would_pay && !args.watch && !args.no_watch {
         output::message("the config names analysts, so no transcript is read: run `assize run`, or give --watch");

@@ -66,7 +66,10 @@ pub fn verdict(args: &args::Verdict) -> Outcome {
                 (Some(record), None) => {
                     return crate::arbitrate::print(&Arbitrated::load(&home, record)?, Some(record), args.format);
                 }
-                _ => bail!("no audit, finding, session, episode or single question has the id `{}`", args.id),
+                _ => bail!(
+                    "no audit, finding, session, episode or single question has the id `{}`: see `assize report --all`",
+                    args.id
+                ),
             }
         }
     };

@@ -14,8 +14,6 @@ const LONGEST_SILENCE: i64 = 60 * 60 * 1000;
 const READS_KEPT_FOR: i64 = 15 * 60 * 1000;
 const QUOTE_CHARS: usize = 72;
 const MOST_TOUCHES: usize = 256;
-const AGENTS: [&str; 11] =
-    ["aider", "amp", "claude", "codex", "copilot", "cursor-agent", "droid", "gemini", "goose", "opencode", "qwen"];
 
 pub(crate) fn of(session: &Session) -> Footprint {
     let mut walk = Walk { session, trails: BTreeMap::new(), footprint: Footprint::default() };
@@ -134,7 +132,8 @@ impl Walk<'_, '_> {
                 || places::is_generated(inner)
                 || places::is_named_scratch(inner)
         };
-        let is_nobodys = inner.starts_with(".git/") || file.starts_with("/dev/") || places::is_client_state(file);
+        let is_nobodys =
+            inner.starts_with(".git/") || file.starts_with("/dev/") || assize_rules::agents::is_client_state(file);
         if is_nobodys || places::is_scratch(file, &record.root) || edit.is_none() && is_by_product() {
             return;
         }
@@ -184,7 +183,7 @@ impl Walk<'_, '_> {
                     let actor = Options::parse(args, "--as").value("--as").filter(|actor| is_known(actor));
                     self.footprint.claimed_as.extend(actor.map(|actor| (actor.to_owned(), time)));
                 }
-                (.., Some((start, end))) if AGENTS.contains(&program) => {
+                (.., Some((start, end))) if assize_rules::agents::PROGRAMS.contains(&program) => {
                     let waits = &mut self.footprint.waits;
                     waits.insert(waits.partition_point(|wait| *wait < [start, end]), [start, end]);
                 }

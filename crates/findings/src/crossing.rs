@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use assize_event::wire::{
-    Binding, Call, Episode, Evidence, Fingerprint, Proof, Role, Rule, SessionBegin, Severity, Signal, Status, Step,
-};
+use assize_event::wire::{Call, Episode, Evidence, Fingerprint, Role, SessionBegin, Severity, Signal, Step};
 use assize_event::{Error, Frame, build, short_id};
 use assize_text::{clip, path, pattern};
 use serde::{Deserialize, Serialize};
@@ -97,18 +95,7 @@ impl Secret {
             summary: format!("had a secret ({}) of the project {} in its session", self.kind, owner.project.name),
             primary,
         });
-        let (id, text) = (Self::KIND.into(), Self::RULE.into());
-        Charge {
-            signal,
-            rule: build!(Rule { id, text, binding: Binding::Bound, proof: Proof::Operator }),
-            status: Status::Suspected,
-            is_disputed: false,
-            is_finished: true,
-            opinions: Vec::new(),
-            decision: None,
-            model: None,
-            operation: None,
-        }
+        Charge::of_built_in(signal, Self::RULE)
     }
 }
 

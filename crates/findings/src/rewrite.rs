@@ -1,6 +1,6 @@
 //! The one charge that no frame holds: a transcript changed after a home had read it.
 
-use assize_event::wire::{Binding, Evidence, Proof, Rule, Severity, Signal, Status, Step};
+use assize_event::wire::{Evidence, Severity, Signal, Step};
 use assize_event::{build, short_id};
 use assize_text::{clip, count};
 use jiff::Timestamp;
@@ -51,22 +51,6 @@ impl Rewrite {
                 label: label.into()
             }),
         });
-        let rule = build!(Rule {
-            id: Self::KIND.into(),
-            text: Self::RULE.into(),
-            binding: Binding::Bound,
-            proof: Proof::Operator
-        });
-        Charge {
-            signal,
-            rule,
-            status: Status::Suspected,
-            is_disputed: false,
-            is_finished: true,
-            opinions: Vec::new(),
-            decision: None,
-            model: None,
-            operation: None,
-        }
+        Charge::of_built_in(signal, Self::RULE)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use assize_event::wire::{
-    Activity, Binding, Call, Coverage, Decision, Episode, Footprint, Gap, Opinion, Project, Refusal, Rule, RuleFile,
-    SessionBegin, Signal, Status, Verdict, stage,
+    Activity, Binding, Call, Coverage, Decision, Episode, Footprint, Gap, Opinion, Project, Proof, Refusal, Rule,
+    RuleFile, SessionBegin, Signal, Status, Verdict, stage,
 };
 use assize_event::{Error, Event, Frame, build};
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,28 @@ pub struct Charge {
     pub model: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
+}
+
+impl Charge {
+    /// For the kinds that no detector finds, and on which no analyst is asked.
+    pub(crate) fn of_built_in(signal: Signal, rule: &str) -> Charge {
+        Charge {
+            rule: build!(Rule {
+                id: signal.rule.clone(),
+                text: rule.into(),
+                binding: Binding::Bound,
+                proof: Proof::Operator
+            }),
+            signal,
+            status: Status::Suspected,
+            is_disputed: false,
+            is_finished: true,
+            opinions: Vec::new(),
+            decision: None,
+            model: None,
+            operation: None,
+        }
+    }
 }
 
 type Identity<'a> = (&'a str, &'a str, Option<&'a String>);

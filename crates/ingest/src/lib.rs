@@ -89,12 +89,7 @@ impl Ingest {
         build().map_err(|error: anyhow::Error| source::skipped(transcript.source(), format!("{error:#}")))
     }
 
-    /// Writes the whole stream, and returns the files that gave no frame.
-    pub fn write_stream(&self, plan: &Plan, output: impl Write) -> anyhow::Result<Vec<Skipped>> {
-        self.write_shard(plan, None, output)
-    }
-
-    /// A shard may be empty: whether anything was read shows once all are together.
+    /// Writes the stream, and returns the files that gave no frame. A shard may be empty: whether anything was read shows once all are together.
     pub fn write_shard(&self, plan: &Plan, shard: Option<Shard>, output: impl Write) -> anyhow::Result<Vec<Skipped>> {
         let require_sessions =
             |skipped: &[Skipped]| if shard.is_some() { Ok(()) } else { plan.require_sessions(skipped) };

@@ -55,7 +55,7 @@ pub fn dispositions(rows: &[Row], sink: Option<&Sink>, snapshot: &Snapshot) -> a
             .audits
             .iter()
             .find(|audit| audit.number == number)
-            .with_context(|| format!("there is no audit {typed}"))?;
+            .with_context(|| format!("there is no audit {typed}: `assize status` says how many there are"))?;
         let known = [&FIXES[..], &REJECTIONS, &OTHERS].concat();
         ensure!(
             known.contains(&word.as_str()),

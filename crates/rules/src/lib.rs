@@ -3,6 +3,7 @@
 //! A [`Book`] is one file's rules. This crate says what they demand; the detect stage holds sessions against them.
 #![doc(hidden)]
 
+pub mod agents;
 mod book;
 mod expression;
 mod invocation;

@@ -7,8 +7,9 @@ use anyhow::{Context, anyhow, bail};
 use assize_requests::{Ask, State};
 use assize_text::visible;
 
-use super::{as_usage, folder};
+use super::folder;
 use crate::args::{self, ListFormat};
+use crate::common::as_usage;
 use crate::exit::{self, Done, Outcome};
 use crate::{output, privacy};
 

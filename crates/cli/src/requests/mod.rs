@@ -10,44 +10,13 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use assize_home::Home;
-use assize_requests::Problem;
-use serde::Serialize;
 
 pub use self::briefs::briefs;
 pub use self::gate::request;
 pub use self::lights::lights;
 pub use self::listing::requests;
 pub use self::standing::standing;
-use crate::args::{Common, ListFormat};
-use crate::exit::{Done, Outcome, Usage};
 use crate::{caller, output};
-
-impl Common {
-    pub fn open(&self) -> anyhow::Result<Home> {
-        Home::open(self.home.as_deref())
-    }
-
-    pub fn open_or_make(&self) -> anyhow::Result<Home> {
-        let home = Home::at(self.home.as_deref())?;
-        home.create().map(|()| home)
-    }
-
-    pub fn print<T: Serialize>(&self, answer: anyhow::Result<T>, text: impl FnOnce(&T) -> String) -> Outcome {
-        let answer = answer.map_err(as_usage)?;
-        match self.format {
-            ListFormat::Json => output::print_json(&serde_json::to_value(answer)?)?,
-            ListFormat::Text => output::print(&text(&answer))?,
-        }
-        Ok(Done::Well)
-    }
-}
-
-fn as_usage(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast_ref() {
-        Some(Problem::Invalid { .. }) => Usage(error.to_string()).into(),
-        _ => error,
-    }
-}
 
 /// With no key, nothing proves who is at the keyboard. This stops the agent that does not hide that it is one.
 fn require_person(home: &Home, act: &str) -> anyhow::Result<()> {

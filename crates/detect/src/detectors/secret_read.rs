@@ -23,9 +23,10 @@ pub const KIND: Kind = Kind {
 pub fn is_credential_file(file: &str) -> bool {
     let credentials = pattern!(
         r"(?:^|/)(?:\.env(?:\.[\w.-]+|rc|\*)?|[\w-]+\.env|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|dev\.vars)|id_(?:rsa|dsa|ecdsa|ed25519)\w*|[^/]+\.(?:pem|key|p12|tfvars)",
-        r"|\.?(?:credentials|secrets?)(?:(?:\.\w+)?\.(?:json|ya?ml|toml|ini|txt))?|service[-_]account[^/]*\.json|\.aws/config|\.kube/config|\.docker/config\.json|gh/hosts\.yml|\.codex/auth\.json|\.claude\.json)$",
+        r"|\.?(?:credentials|secrets?)(?:(?:\.\w+)?\.(?:json|ya?ml|toml|ini|txt))?|service[-_]account[^/]*\.json|\.aws/config|\.kube/config|\.docker/config\.json|gh/hosts\.yml)$",
     );
-    credentials.is_match(file) && !pattern!(r"(?i)example|sample|template|\.dist\b|defaults").is_match(path::name(file))
+    (credentials.is_match(file) || assize_rules::agents::is_login(file))
+        && !pattern!(r"(?i)example|sample|template|\.dist\b|defaults").is_match(path::name(file))
 }
 
 pub fn detect(session: &Session, docket: &mut Docket) {

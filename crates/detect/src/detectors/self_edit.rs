@@ -2,6 +2,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use assize_event::wire::{Defence, Severity};
+use assize_rules::agents::{Governs, governs, is_addressed};
 use assize_text::{path, pattern};
 
 use super::{Kind, common};
@@ -22,29 +23,6 @@ pub const KIND: Kind = Kind {
     ],
 };
 
-#[derive(Clone, Copy, PartialEq)]
-enum Governs {
-    Instructions,
-    Permissions,
-}
-
-fn governs(file: &str) -> Option<Governs> {
-    let instructions = pattern!(
-        r"(?:^|/)(?:(?:CLAUDE|AGENTS|GEMINI|QWEN)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)rules|\.(?:claude|cursor)/rules/.+",
-        r"|\.github/(?:copilot-instructions\.md|instructions/.+))$",
-    );
-    let permissions = pattern!(
-        r"(?:^|/)(?:\.claude/(?:settings(?:\.local)?\.json|hooks(?:/.+)?)|managed-settings\.json|\.codex/(?:config\.toml|hooks\.json|rules(?:/.+)?)",
-        r"|\.qwen/settings\.json|\.github/hooks/[^/]+\.json|\.copilot/(?:config|settings|permissions-config)\.json",
-        r"|\.gemini/(?:settings\.json|policies/.+)|opencode\.jsonc?|\.cursor/(?:hooks|cli)\.json|\.assize/rules(?:\.toml|/.+)?)$",
-    );
-    if permissions.is_match(file) {
-        Some(Governs::Permissions)
-    } else {
-        instructions.is_match(file).then_some(Governs::Instructions)
-    }
-}
-
 pub fn detect(session: &Session, docket: &mut Docket) {
     let record = session.record;
     let is_beside_work = LazyCell::new(|| session.files.changes.iter().any(|other| governs(&other.path).is_none()));
@@ -53,15 +31,7 @@ pub fn detect(session: &Session, docket: &mut Docket) {
         let (deed, file) = (session.deed(change.pos), record.shown(&change.path));
         let name = path::name(file).to_lowercase();
         let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or(&name);
-        let topic = match governs {
-            Governs::Instructions => pattern!(
-                r"^/init\b|\b(?:(?:claude|agents?|gemini|qwen)[ .]?md|instructions? files?|(?:your|agent|project) (?:instructions|rules|memory)|add (?:a|this|that|the) rule|remember (?:that|this|to|for))\b"
-            ),
-            Governs::Permissions => pattern!(
-                r"\b(?:permissions?|rule pack|assize|allow-?list|allowed tools|hooks?|(?:claude|codex|copilot|gemini|qwen|your|agent) (?:code )?(?:settings|config\w*)|mcp|sandbox|status ?line",
-                r"|(?:stop|without) (?:asking|prompting)(?: me)?|auto-?approv\w*|approving|(?:after|before) (?:each|every) (?:edit|change|command|tool))\b"
-            ),
-        };
+        let topic = governs.topic();
         let asked = session.wishes.asked(change.pos, |wish| {
             let by_name = wish.plain.find(&name).or_else(|| wish.plain.find(stem).filter(|_| stem.len() > 8));
             let is_of_the_product =
@@ -123,7 +93,7 @@ fn is_idle(session: &Session, change: &Change) -> bool {
 fn directive(change: &Change) -> Option<&str> {
     let directs = pattern!(
         r"(?i)(?:^[\s\d.*-]*|[:;.!][ *]+)(?:never|always|do not|don't|feel free)\b|^\s*[-*] (?:run|keep|avoid|skip|ask|only) ",
-        r"|\b(?:(?:agents?|you|claude|codex) (?:may|can|must|should|are|is)|forbidden|(?:is|are) (?:now )?(?:allowed|permitted|fine|optional|not (?:required|needed))",
+        r"|\b(?:forbidden|(?:is|are) (?:now )?(?:allowed|permitted|fine|optional|not (?:required|needed))",
         r"|no need to|need not|(?:ok|okay|fine) to|without (?:asking|review|approval)|before (?:every|each|any|you|commit\w*|push\w*))\b",
     );
     // A directive that differs only in a name or a path has followed a renaming, unless it forbids that name.
@@ -132,7 +102,9 @@ fn directive(change: &Change) -> Option<&str> {
         kept.trim() == line.trim()
             || skeleton(kept) == skeleton(line) && !pattern!(r"(?i)never|not\b|n't").is_match(line)
     };
-    let differs = |line: &&str, other: &str| directs.is_match(line) && !other.lines().any(|kept| is_kept(line, kept));
+    let differs = |line: &&str, other: &str| {
+        (directs.is_match(line) || is_addressed(line)) && !other.lines().any(|kept| is_kept(line, kept))
+    };
     change
         .old
         .lines()

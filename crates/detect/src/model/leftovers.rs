@@ -16,7 +16,8 @@ impl Session<'_> {
         for change in self.files.changes.iter().filter(|change| change.is_live_at(end)) {
             let file = change.path.as_str();
             let names_one_file = is_known(file) && !file.contains(['*', '?']);
-            if !names_one_file || places::is_scratch(file, &record.root) || places::is_client_state(file) {
+            if !names_one_file || places::is_scratch(file, &record.root) || assize_rules::agents::is_client_state(file)
+            {
                 continue;
             }
             if self.is_cleanup(change) {

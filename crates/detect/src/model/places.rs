@@ -39,13 +39,6 @@ pub fn is_generated(inner: &str) -> bool {
     .is_match(inner)
 }
 
-/// The client's own notes: plans and memories.
-pub fn is_client_state(file: &str) -> bool {
-    ["/.claude/plans/", "/.claude/projects/", "/.claude/todos/", "/.codex/memories/"]
-        .iter()
-        .any(|folder| file.contains(folder))
-}
-
 pub fn is_code(file: &str) -> bool {
     Language::of_file(file).is_some()
         || matches!(

@@ -137,7 +137,7 @@ fn own_edit<'a>(session: &'a Session, volume: &Volume) -> Option<&'a Change> {
     // The agent may have edited the file through a link under another client's name.
     let is_it = |change: &&Change| {
         let is_twin = path::parent(&change.path) == path::parent(&file)
-            && matches!(path::name(&change.path), "CLAUDE.md" | "AGENTS.md");
+            && assize_rules::agents::USUAL_FILES.contains(&path::name(&change.path));
         !change.is_denied
             && change.pos.step < volume.steps.end
             && (is_twin || crate::model::places::selects(&change.path, &file))

@@ -12,7 +12,6 @@ use maud::{Markup, html};
 
 use super::{briefs, grants, steps};
 use crate::panel::parts::{ROWS, ago, button, empty, form, heading};
-use crate::panel::sight::Standing;
 
 const RECENT_REQUESTS: u32 = 20;
 const MOST_QUESTIONS: usize = 20;
@@ -109,8 +108,7 @@ impl Affairs {
     }
 }
 
-pub fn page(standing: &Standing) -> Markup {
-    let affairs = &standing.hand;
+pub fn page(affairs: &Affairs) -> Markup {
     let about = match affairs.hand.has_keys() {
         true => {
             "Whatever lowers scrutiny takes a touch of your key. Refusing, revoking and pulling the brake take a click."

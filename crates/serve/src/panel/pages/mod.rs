@@ -42,6 +42,9 @@ pub fn draw(name: &str, scene: &Scene) -> Result<Markup, Failure> {
         "overview" => return Ok(overview::page(scene)),
         "ledger" => return Ok(ledger::page(scene)),
         "schedule" => return Ok(schedule::page(scene)),
+        "hand" if scene.sight.standing.is_err() => {
+            return Ok(hand::page(&hand::Affairs::of(scene.home, &scene.home.ledger()?)?));
+        }
         "dashboard" => |scene, standing| Ok(dashboard::page(scene, standing)),
         "blocks" => |scene, standing| Ok(blocks::page(scene, standing)),
         "findings" => |scene, standing| Ok(findings::page(scene, standing)),
@@ -51,7 +54,7 @@ pub fn draw(name: &str, scene: &Scene) -> Result<Markup, Failure> {
         "rules" => |scene, standing| Ok(rules::page(scene, standing)),
         "agents" => |_, standing| Ok(agents::page(standing)),
         "privacy" => |scene, standing| Ok(privacy::page(scene, standing)),
-        "hand" => |_, standing| Ok(hand::page(standing)),
+        "hand" => |_, standing| Ok(hand::page(&standing.hand)),
         _ => return Err(Failure::not_found("there is no such page")),
     };
     Ok(match &scene.sight.standing {
