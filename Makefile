@@ -57,7 +57,7 @@ lint-python: $(PYTHON)/pytest
 # Needs shellcheck and actionlint.
 lint-scripts:
 	shellcheck .ci/run scripts/action/* scripts/dist/*
-	actionlint examples/workflow.yml
+	scripts/action/lint
 
 # make real-model [TRANSCRIPTS=DIR] [REPO=DIR] [CASES=N] [CONTEXT=TOKENS] [THREADS=N]
 real-model:

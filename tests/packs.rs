@@ -72,7 +72,7 @@ fn an_error_names_its_line_and_its_cause() {
 
 #[test]
 fn the_schema_takes_the_example_and_refuses_a_slip() {
-    let schema: Value = serde_json::from_str(include_str!("../schemas/rule-pack.json")).unwrap();
+    let schema: Value = serde_json::from_slice(&std::fs::read("schemas/rule-pack.json").unwrap()).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     let pack: Value = toml::from_str(&EXAMPLE.replace("2026-01-01", "'2026-01-01'")).unwrap();
     validator.validate(&pack).unwrap();

@@ -77,7 +77,7 @@ fn the_manuals_xargs_recipe_works() {
     let manual = include_str!("../docs/fleet.md");
     let recipe = manual.split("```").find(|block| block.starts_with("sh\n") && block.contains("xargs -P")).unwrap();
     let machine = fleet();
-    machine.shell(&format!("set -e\n{}", recipe["sh\n".len()..].replace("/srv/transcripts", "in"))).ok();
+    machine.shell(&format!("set -e\n{}", recipe["sh\n".len()..].replace("transcripts", "in"))).ok();
     assert_eq!(outcome(&machine, "fleet"), single(&machine));
 }
 
