@@ -36,6 +36,7 @@ fn a_grant_ends_with_its_time_or_when_it_is_revoked() {
     machine.run("assize requests revoke 2 -m enough").ok();
     machine.age(2);
     machine.run("assize request -- ssh db").fails(WAITS, "request 4");
+    machine.run("assize request -- ssh web").fails(1, "revoked, after it was used 1 time: enough");
     machine.run("assize request -- ssh web").fails(WAITS, "request 5");
     machine.run("assize requests revoke 1").fails(1, "request 1 is passed");
     machine.age(50);
@@ -46,8 +47,18 @@ fn a_grant_ends_with_its_time_or_when_it_is_revoked() {
     assert_eq!(machine.counts(), "4 0 3");
     let expired = machine.run("assize requests --state expired --limit 3 --format json").json();
     assert_eq!(rows(expired["requests"].as_array().unwrap(), "/number"), ["6", "5", "4"]);
-    let rest = machine.run(&format!("assize requests --state expired --before {} --format json", expired["next"]));
+    let rest = machine.run(&format!("assize requests --state expired --below {} --format json", expired["next"]));
     assert_eq!(rows([&rest.json()], "/requests/0/number /requests/1 /next"), ["3 - null"]);
+}
+
+#[test]
+fn a_caller_that_asks_again_learns_of_a_refusal_once() {
+    let machine = Machine::new();
+    machine.run("assize request -- deploy").fails(WAITS, "request 1");
+    machine.run("assize requests refuse 1 -m friday").ok();
+    machine.run("assize request -- migrate").fails(WAITS, "request 2");
+    machine.run("assize request -- deploy").fails(1, "request 1, refused: friday");
+    machine.run("assize request -- deploy").fails(WAITS, "request 3");
 }
 
 /// Starts so many callers, and runs `answer` once they all wait.

@@ -55,12 +55,17 @@ pub fn ask(home: &Home, ask: Ask) -> anyhow::Result<Answer> {
         };
         let mut known = None;
         for same in open.iter().filter(is_same) {
-            if same.state == State::Pending || is_usable(journal, same)? {
+            if same.state == State::Pending && known.is_none() || is_usable(journal, same)? {
                 known = Some(same);
             }
         }
         if let Some(known) = known.filter(|known| is_braked || known.state == State::Granted) {
             return take(journal, known.number, time);
+        }
+        // Whoever asks again to learn the answer must learn a no too, and not put the question anew.
+        let denied = request::denied(journal.tables(), time)?;
+        if let Some(denied) = denied.iter().filter(is_same).find(|one| one.has_untold_no() && !is_braked) {
+            return take(journal, denied.number, time);
         }
         let class = if is_braked { None } else { standing::passing(journal, &asked, time)? };
         let pending = open.iter().filter(|one| one.state == State::Pending).count();
@@ -111,9 +116,11 @@ pub fn ask_and_wait(
 /// Uses the request's grant, if it has one. The go counts only once the use is in the ledger.
 fn take(journal: &mut Journal, number: u64, time: Timestamp) -> anyhow::Result<Answer> {
     let is_braked = journal.hand().brake.is_some();
-    let go = !is_braked && is_usable(journal, &request::find(journal.tables(), number, time)?)?;
-    if go {
-        journal.record(&RequestUpdate { request: number, act: RequestAct::Passed, note: None, time })?;
+    let request = request::find(journal.tables(), number, time)?;
+    let go = !is_braked && is_usable(journal, &request)?;
+    if go || !is_braked && request.has_untold_no() {
+        let act = if go { RequestAct::Passed } else { RequestAct::Told };
+        journal.record(&RequestUpdate { request: number, act, note: None, time })?;
     }
     Ok(Answer::new(request::find(journal.tables(), number, time)?, go, is_braked))
 }

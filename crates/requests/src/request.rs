@@ -77,6 +77,8 @@ pub struct Request {
     pub passes: u64,
     /// The person's words on refusing or revoking it.
     pub note: Option<String>,
+    /// Whether a caller has learnt of the refusal or revocation.
+    pub told: bool,
     /// What was reported to have gone wrong.
     pub failure: Option<String>,
 }
@@ -93,6 +95,10 @@ impl Request {
     pub(crate) fn grant(&self, minutes: Option<u8>, time: Timestamp) -> Granted {
         let (operation, place) = (self.operation.clone(), self.place.clone());
         Granted { request: self.number, operation, place, minutes, class: None, time }
+    }
+
+    pub(crate) fn has_untold_no(&self) -> bool {
+        matches!(self.state, State::Refused | State::Revoked) && !self.told
     }
 
     fn close(&mut self, state: State) {
@@ -131,6 +137,12 @@ pub(crate) fn open(tables: &Connection, now: Timestamp) -> anyhow::Result<Vec<Re
     select(tables, "SELECT json FROM requests WHERE until > ?", [now.as_millisecond()])
 }
 
+/// Those that a person has lately said no to.
+pub(crate) fn denied(tables: &Connection, now: Timestamp) -> anyhow::Result<Vec<Request>> {
+    let query = "SELECT json FROM requests WHERE class IS NULL AND answered > ? AND state IN ('refused', 'revoked')";
+    select(tables, query, [now.checked_sub(PATIENCE)?.as_millisecond()])
+}
+
 fn store(tables: &Connection, request: &Request) -> anyhow::Result<()> {
     tables.prepare_cached("REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute((
         key(request.number),
@@ -161,6 +173,7 @@ pub(crate) fn on_requested(tables: &Connection, event: Requested) -> anyhow::Res
         class: None,
         passes: 0,
         note: None,
+        told: false,
         failure: None,
     };
     store(tables, &request)
@@ -198,6 +211,7 @@ pub(crate) fn on_update(tables: &Connection, event: RequestUpdate) -> anyhow::Re
             (request.answered, request.note) = (Some(event.time), event.note);
             request.close(State::Refused);
         }
+        RequestAct::Told => request.told = true,
         RequestAct::Braked => request.close(State::Braked),
         RequestAct::Failed => {
             request.failure = event.note;

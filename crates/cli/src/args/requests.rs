@@ -53,7 +53,7 @@ pub struct Requests {
     pub class: Option<String>,
     /// Only those with a lower number
     #[arg(long, value_name = "N")]
-    pub before: Option<u64>,
+    pub below: Option<u64>,
     /// List so many at most [default: 100]
     #[arg(long, value_name = "N")]
     pub limit: Option<u32>,

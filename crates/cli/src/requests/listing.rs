@@ -9,7 +9,7 @@ use crate::args::requests::{Denial, Requests, RequestsCommand as Command};
 use crate::exit::Outcome;
 
 pub fn requests(args: Requests) -> Outcome {
-    let Requests { command, state, class, before, limit, common } = args;
+    let Requests { command, state, class, below: before, limit, common } = args;
     let home = common.open()?;
     let request = match command {
         None => return common.print(assize_requests::requests(&home, &Query { state, class, before, limit }), page),
@@ -36,7 +36,7 @@ fn page(page: &Page) -> String {
     )];
     parts.extend(page.requests.iter().map(entry));
     parts.extend(page.requests.is_empty().then(|| "No requests. `assize request -- COMMAND` makes one.\n".to_owned()));
-    parts.extend(page.next.map(|next| format!("Earlier ones: add --before {next}\n")));
+    parts.extend(page.next.map(|next| format!("Earlier ones: add --below {next}\n")));
     parts.join("\n")
 }
 

@@ -80,6 +80,8 @@ pub enum RequestAct {
     /// Its grant was used.
     Passed,
     Refused,
+    /// A caller has learnt that it was refused or revoked.
+    Told,
     /// It was made while the brake was on.
     Braked,
     /// The operation went wrong. That disarms every standing grant.
