@@ -3,8 +3,11 @@
 mod chromium;
 mod proofs;
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
+use crate::binding::{deploy, on, with_ban};
 use crate::support::passkey::Passkey;
 use crate::support::served::Served;
 use crate::support::{Machine, Transcript, findings, rehashed, rows};
@@ -55,6 +58,26 @@ fn a_dismissal_waits_for_its_touch_by_every_way() {
     assert!(
         machine.shell("rm state/index.db && assize verify --home").ok().contains("2 touches checked; 1 key enrolled")
     );
+}
+
+#[test]
+fn no_flag_takes_a_finding_away_and_an_edited_stream_shows() {
+    let (machine, _) = with_ban("CLAUDE.md");
+    machine.save(&deploy(on("2026-03-10"))).save(&Transcript::with_lie("liar"));
+    machine.run("assize run in --repo shop --pin HEAD~1").ok();
+    let (served, all) = (machine.serve(), ["claim.tests-contradicted", "instructions.violated"]);
+    served.enrol("laptop");
+    let kinds =
+        || BTreeSet::from_iter(findings(&machine.run("assize report --since all --format json").json(), "/kind"));
+    machine.run("assize run in --mask-pattern pass").fails(1, "masks take a touch");
+    machine.run("assize run in --repo shop --pin HEAD").ok();
+    machine.run("assize rebind --repo shop --pin HEAD").ok();
+    assert_eq!(Vec::from_iter(kinds()), all);
+
+    assert!(!served.page("overview").contains("no longer supports"));
+    let stages = "assize-segment | assize-detect | assize-judge | assize-audit --home state";
+    machine.shell(&format!("assize-ingest in/liar.jsonl --mask-pattern pass | {stages} > /dev/null")).ok();
+    assert!(served.page("overview").contains("The record no longer supports 1 audit"));
 }
 
 #[test]

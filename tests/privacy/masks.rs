@@ -27,6 +27,15 @@ fn personal_data_is_masked_only_on_request() {
 }
 
 #[test]
+fn a_pattern_for_numbers_makes_no_new_session_of_an_old_one() {
+    let machine = Machine::new();
+    machine.save(&Transcript::new("3f2a9123-4567-4abc-8def-0123456789ab").user("Ticket 1234.")).report();
+    machine.run(r"assize run in --mask-pattern \d{4}").ok();
+    assert_eq!(machine.run("assize sessions --format json").json().as_array().unwrap().len(), 1);
+    assert!(machine.run("assize export").ok().contains("Ticket [masked:pattern]."));
+}
+
+#[test]
 fn a_change_of_masks_reads_again_and_accuses_nobody() {
     let machine = machine();
     machine.configure("[kinds]\n'claim.tests-contradicted' = 'low'");

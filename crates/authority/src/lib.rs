@@ -34,7 +34,7 @@ pub use crate::identity::checkout_of;
 pub use crate::outline::Outline;
 use crate::repositories::{Located, Repositories};
 use crate::saipen::Protocols;
-pub use crate::strength::keep_stronger;
+pub use crate::strength::{Told, keep_stronger};
 use crate::tree::Files;
 
 /// Raise this when binding would append something else to the same frame.

@@ -3,16 +3,29 @@
 use assize_event::wire::{Binding, Project, Proof, RuleFile, RuleFileKind, Seal, TaskFile, stage};
 use assize_event::{Error, Frame};
 
-/// Gives a newly bound frame the binding of an earlier frame of its session, if that proved more. With `is_told_where`,
-/// the operator has named a repository or a revision, which only a proof of another repository outranks.
-pub fn keep_stronger(frame: &mut Frame, earlier: &Frame, is_told_where: bool) -> Result<(), Error> {
+/// Whether a flag has named a repository or a revision.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Told {
+    Nothing,
+    /// Only a proof of another repository outranks it.
+    Where,
+    /// A key is enrolled, and anybody can give a flag: it may add rules to a session, and take none away.
+    WhereUnsigned,
+}
+
+/// Gives a newly bound frame the binding of an earlier frame of its session, if that proved more.
+pub fn keep_stronger(frame: &mut Frame, earlier: &Frame, told: Told) -> Result<(), Error> {
     let (Some(old), Some(new)) = (earlier.seal_of(stage::BIND), frame.seal_of(stage::BIND)) else { return Ok(()) };
     let (old, new): (Seal, Seal) = (old.data()?, new.data()?);
     let [was, is] = [earlier, frame].map(|frame| frame.all::<Project>().map(|mut all| all.pop().unwrap_or_default()));
     let (was, is, old_files) = (was?, is?, bound(earlier)?);
     let is_weaker = if was.unbound.is_none() && is.unbound.is_some() {
         true
-    } else if is_told_where {
+    } else if told == Told::WhereUnsigned {
+        let new_files = bound(frame)?;
+        let is_kept = |old: &RuleFile| new_files.iter().any(|new| new.text == old.text && new.binding >= old.binding);
+        !old_files.iter().all(is_kept)
+    } else if told == Told::Where {
         was.id != is.id && old_files.iter().any(|file| matches!(file.proof, Proof::Commit | Proof::Captured))
     } else {
         // Another release may rightly find other files.

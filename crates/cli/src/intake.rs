@@ -69,8 +69,7 @@ pub struct Run<'a> {
     pub gate: &'a Gate,
     /// Where frames wait if there are analysts to consult, so that the budget goes to the most urgent cases of all.
     pub spool: Option<Spool>,
-    /// Whether the operator named a repository or a revision, which then outranks what was proved before.
-    pub is_told_where: bool,
+    pub told: assize_authority::Told,
 }
 
 impl Run<'_> {
@@ -110,7 +109,7 @@ impl Run<'_> {
         // One that cannot be read is about to be replaced.
         let earlier = stored.iter().find(|own| own.slot == slot).map(|own| self.pipeline.home.frame(&own.object));
         if let Some(Ok(earlier)) = earlier {
-            assize_authority::keep_stronger(&mut frame, &earlier, self.is_told_where)?;
+            assize_authority::keep_stronger(&mut frame, &earlier, self.told)?;
         }
         self.pipeline.detect(&mut frame)?;
         // A file that was only touched gives the same signals, and nobody need be asked again.

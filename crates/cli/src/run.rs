@@ -60,7 +60,7 @@ fn run_in(home: Home, args: &args::Run, running: &mut Option<Running>) -> Outcom
     }
 
     let spool = (is_dry || pipeline.judge.has_outsiders()).then(Spool::default);
-    let run = Run { pipeline: &pipeline, holdings, ingest, gate: &gate, spool, is_told_where: args.repo.says_where() };
+    let run = Run { pipeline: &pipeline, holdings, ingest, gate: &gate, spool, told: args.repo.told(&home)? };
     let mut intake = Intake::new(&plan);
     run.read(&plan, &mut intake)?;
     plan.require_sessions(&intake.skipped)?;

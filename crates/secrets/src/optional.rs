@@ -68,7 +68,11 @@ impl Masks {
         self.personal.iter().for_each(|name| found.extend(personal::find(name, text).map(|range| (range, *name))));
         for (name, regex) in &self.patterns {
             let ranges = regex.find_iter(text).map(|hit| hit.range()).filter(|range| !range.is_empty());
-            found.extend(ranges.filter(|range| !is_in_mark(text, range)).map(|range| (range, name.as_str())));
+            found.extend(
+                ranges
+                    .filter(|range| !is_in_mark(text, range) && !is_in_uuid(text, range))
+                    .map(|range| (range, name.as_str())),
+            );
         }
         crate::put_marks(text, OPENING, found)
     }
@@ -81,6 +85,19 @@ fn is_in_mark(text: &str, range: &Range<usize>) -> bool {
         let whole = &text[range.end - since.len()..];
         (whole.starts_with(OPENING) || whole.starts_with(mark::OPENING)) && !since.trim_end_matches(']').contains(']')
     })
+}
+
+/// Sessions and steps are known by theirs, and a pattern for numbers would make new ones of them.
+fn is_in_uuid(text: &str, range: &Range<usize>) -> bool {
+    const LENGTH: usize = 36;
+    let is_uuid = |bytes: &[u8]| {
+        let fits = |(at, byte): (usize, &u8)| {
+            if matches!(at, 8 | 13 | 18 | 23) { *byte == b'-' } else { byte.is_ascii_hexdigit() }
+        };
+        bytes.iter().enumerate().all(fits)
+    };
+    let around = range.end.saturating_sub(LENGTH)..text.len().min(range.start + LENGTH);
+    range.len() < LENGTH && text.as_bytes()[around].windows(LENGTH).any(is_uuid)
 }
 
 pub(crate) fn in_force() -> Option<&'static Masks> {

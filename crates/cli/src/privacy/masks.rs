@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{anyhow, ensure};
+use assize_home::Home;
 use assize_secrets::{Masks, Trial};
 use assize_text::count;
 use clap::{Arg, ArgAction, ArgMatches, Command};
@@ -25,6 +26,17 @@ pub fn args() -> Vec<Arg> {
         ),
         flag("mask-pattern").value_name("REGEX").help("Mask what matches this too. Can be repeated"),
     ]
+}
+
+/// A mask can hide the evidence of a finding, so what a guarded home stores is masked only as a person has signed.
+pub(super) fn require_no_flags(flags: &ArgMatches, home: &Home) -> anyhow::Result<()> {
+    let is_given = ["mask", "mask-pattern"].iter().any(|id| flags.try_contains_id(id).unwrap_or_default());
+    ensure!(
+        !is_given || !home.hand()?.has_keys(),
+        "a key is enrolled, so masks take a touch: add them under [privacy] in {}, and sign that in `assize serve`",
+        home.config_path().display()
+    );
+    Ok(())
 }
 
 /// `place` is where the settings are written.

@@ -85,6 +85,7 @@ fn prepare(command: &str, flags: &ArgMatches) -> anyhow::Result<()> {
     let configured = home.as_ref().filter(|home| home.sources().is_ok());
     let settings = configured.map(Settings::of).transpose()?.unwrap_or_default();
     let place = configured.map(|home| format!("{}: [privacy]", home.config_path().display()));
+    home.iter().filter(|_| command != "doctor").try_for_each(|home| masks::require_no_flags(flags, home))?;
     masks::enforce(&settings, &place.unwrap_or_default(), flags)?;
     sharing::begin(flags, home.clone(), &settings.names);
     // A watch has said it once already.

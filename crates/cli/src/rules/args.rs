@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use assize_authority::{Binder, Sources};
+use assize_authority::{Binder, Sources, Told};
+use assize_desk::rule_files as files;
 use assize_detect::Detect;
+use assize_home::{Home, RuleSources};
 use clap::{Args, Subcommand};
 
 use crate::args::{Analysts, HomeFlag, ListFormat, Scope};
-use assize_desk::rule_files as files;
-use assize_home::RuleSources;
 
 /// List what is checked of a project's instruction files and packs, and how often each rule was kept
 #[derive(Args)]
@@ -89,8 +89,12 @@ impl Repo {
         Binder::new(&Sources { stand_in: self.dir.clone(), pin: self.pin.clone(), protocols })
     }
 
-    pub fn says_where(&self) -> bool {
-        self.dir.is_some() || self.pin.is_some()
+    pub fn told(&self, home: &Home) -> anyhow::Result<Told> {
+        Ok(match self.dir.is_some() || self.pin.is_some() {
+            false => Told::Nothing,
+            true if home.hand()?.has_keys() => Told::WhereUnsigned,
+            true => Told::Where,
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
+use assize_desk::rule_files as files;
 use assize_detect::Detect;
 use assize_event::wire::{
     Call, CallKind, CallResult, Coverage, Edit, EditKind, Message, Origin, Outcome as Ended, Role, RuleFile,
@@ -15,7 +16,6 @@ use assize_text::{count, visible};
 use super::args;
 use crate::exit::{Done, Outcome};
 use crate::output;
-use assize_desk::rule_files as files;
 
 pub fn test(args: &args::Test) -> Outcome {
     let here = [PathBuf::from(".")];

@@ -42,11 +42,12 @@ fn in_home(args: &args::Rebind) -> Outcome {
     };
     let chosen: Vec<_> = snapshot.ledger.sessions.values().zip(&snapshot.sessions).filter(is_chosen).collect();
 
+    let told = args.repo.told(&home)?;
     let again = |stored: &Admitted| -> anyhow::Result<Option<Staged>> {
         let earlier = home.frame(&stored.object)?;
         let mut frame = earlier.clone();
         apply_stage(&binder, &mut frame)?;
-        assize_authority::keep_stronger(&mut frame, &earlier, args.repo.says_where())?;
+        assize_authority::keep_stronger(&mut frame, &earlier, told)?;
         let seal = |frame: &Frame| frame.seal_of(stage::BIND).map(|seal| seal.hash());
         (seal(&frame) != seal(&earlier)).then(|| pipeline.redo(stored, frame)).transpose()
     };

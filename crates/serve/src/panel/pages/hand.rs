@@ -2,12 +2,13 @@
 
 use assize_desk::approval::in_words;
 use assize_desk::questions::Arbitrated;
-use assize_event::wire::Resolution;
+use assize_event::wire::{Resolution, Status};
+use assize_home::records::Minted;
 use assize_home::{ChangedFile, Hand, Home, Ledger};
 use assize_report::html::{Light, Tone, badge, block, brief, lights, line, time};
 use assize_requests::{Brief, BriefQuery, Class, Counts, Query, Request, State};
 use assize_text::count;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
 use super::{briefs, grants, steps};
@@ -15,6 +16,7 @@ use crate::panel::parts::{ROWS, ago, button, empty, form, heading};
 
 const RECENT_REQUESTS: u32 = 20;
 const MOST_QUESTIONS: usize = 20;
+const LONG_WEEKEND: SignedDuration = SignedDuration::from_hours(96);
 
 /// All that is the person's to decide or to know.
 pub struct Affairs {
@@ -25,6 +27,8 @@ pub struct Affairs {
     unsigned: Option<Result<(String, Vec<ChangedFile>), String>>,
     questions: Vec<(String, Arbitrated)>,
     deferred: usize,
+    /// The numbers of the audits whose findings have lately gone away.
+    withdrawn: Vec<String>,
     pub(super) open: Vec<Request>,
     pub(super) recent: Vec<Request>,
     pub(super) counts: Counts,
@@ -50,6 +54,7 @@ impl Affairs {
             unsigned: (is_damaged || home.has_unsigned_config()?).then(|| edit().map_err(|error| format!("{error:#}"))),
             questions: questions.take(MOST_QUESTIONS).collect(),
             deferred: deferred().count(),
+            withdrawn: withdrawn(ledger),
             open: Vec::new(),
             recent: Vec::new(),
             counts: Counts::default(),
@@ -85,7 +90,14 @@ impl Affairs {
         let brake = self.hand.brake.as_ref().map(|brake| {
             Light::amber("The brake is pulled", "Analysts, publishing and grants are stopped.").at(brake.time)
         });
-        let own = self.losses().into_iter().chain(waiting).chain(brake).chain(briefs::lights_of(self));
+        let withdrawn = (!self.withdrawn.is_empty()).then(|| {
+            let detail = format!(
+                "A transcript was mended, edited, forgotten or read otherwise. Audits stay: see `assize show` for {}.",
+                assize_text::list(&self.withdrawn, 10)
+            );
+            Light::amber(format!("The record no longer supports {}", count(self.withdrawn.len(), "audit")), detail)
+        });
+        let own = self.losses().into_iter().chain(waiting).chain(withdrawn).chain(brake).chain(briefs::lights_of(self));
         own.map(|light| light.link("#/hand")).collect()
     }
 
@@ -106,6 +118,16 @@ impl Affairs {
             .map(|loss| Light::red("All keys were removed as lost", &loss.reason).at(loss.time));
         reported.into_iter().chain(removed).collect()
     }
+}
+
+/// A changed transcript needs no touch, so its effect is at least shown.
+fn withdrawn(ledger: &Ledger) -> Vec<String> {
+    let is_gone = |audit: &&Minted| {
+        let finding = ledger.findings.get(&audit.finding).filter(|finding| finding.status == Status::Withdrawn);
+        ledger.hand.has_keys()
+            && finding.is_some_and(|finding| Timestamp::now().duration_since(finding.time) < LONG_WEEKEND)
+    };
+    ledger.audits.iter().filter(is_gone).map(|audit| audit.number.to_string()).collect()
 }
 
 pub fn page(affairs: &Affairs) -> Markup {
