@@ -54,3 +54,19 @@ fn it_names_the_session_and_what_was_verified_at_that_moment() {
     assert_eq!(blamed(&tested), "maker hash passed claim.tests-contradicted");
     machine.run("assize blame HEAD").fails(1, "--repo");
 }
+
+#[test]
+fn reverts_merges_and_the_repositorys_own_checks_count() {
+    let machine = Machine::new();
+    machine.write("shop/Makefile", "lint:\n\t./scripts/style\n");
+    crate::binding::commit(&machine, "2026-01-01");
+    let merged = commit(&machine, "Merge carts", "2026-03-01T10:00:05Z");
+    let session = Transcript::new("maker")
+        .user("Undo it.")
+        .bash("make lint", "ok")
+        .bash("git revert --no-edit HEAD", "[main b6be881] Revert the cart")
+        .bash("git merge --no-ff -m 'Merge carts' carts", "Merge made by the 'ort' strategy.");
+    machine.save(&session).run("assize run in --repo shop").ok();
+    assert!(machine.run("assize blame b6be881").ok().contains("passed: make lint"));
+    assert!(machine.run(&format!("assize blame {merged}")).ok().contains("maker"));
+}

@@ -37,6 +37,7 @@ fn sarif_points_into_the_repository_and_keeps_its_fingerprints() {
     let rules = rows(sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap(), "/id");
     assert!(results(&sarif, "/ruleId").iter().all(|id| rules.contains(id)));
 
+    assert_eq!(machine.run("assize report --format sarif --redact").json()["$schema"], sarif["$schema"]);
     let elsewhere = busy().save(&breach("second")).run("assize run in --format sarif").json();
     assert_eq!(results(&elsewhere, "/partialFingerprints"), results(&sarif, "/partialFingerprints"));
     // The official schema is not ours to copy. `.ci/run` fetches it.

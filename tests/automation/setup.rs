@@ -91,6 +91,26 @@ fn the_crontab_keeps_its_other_lines() {
 }
 
 #[test]
+fn a_schedule_finds_the_folder_that_a_variable_has_moved() {
+    let machine = Machine::new().with_schedulers();
+    machine.write("my agent/projects/shop/liar.jsonl", Transcript::with_lie("liar").text());
+    machine
+        .shell("CLAUDE_CONFIG_DIR=\"$PWD/my agent\" PATH=$PWD/bin:$PATH assize setup --cron --every 1h --install")
+        .ok();
+    machine.shell(machine.read("crontab").strip_prefix("0 * * * * ").unwrap()).ok();
+    assert!(machine.path("state/audits/1.md").exists());
+    machine.setup("--cron --every 45").fails(2, "divide an hour");
+}
+
+#[test]
+fn a_part_that_fails_does_not_hide_the_others() {
+    let machine = Machine::new().with_schedulers();
+    machine.write(".gemini/settings.json", "// mine");
+    let ran = machine.setup("--cron --hooks gemini-cli,codex --install").fails(1, "was left as it is");
+    assert!(ran.out.contains("crontab") && machine.path(".codex/hooks.json").exists(), "{}", ran.out);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_timer_is_started_or_leaves_nothing_behind() {
     let machine = Machine::new().with_schedulers();

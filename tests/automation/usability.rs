@@ -1,6 +1,6 @@
 //! The command line as a whole.
 
-use crate::support::{Machine, Transcript};
+use crate::support::{Machine, Transcript, rows};
 
 #[test]
 fn what_is_mistyped_gets_a_suggestion() {
@@ -19,6 +19,8 @@ fn what_is_mistyped_gets_a_suggestion() {
         machine.write("state/config.toml", config);
         machine.run("assize run in").fails(1, &format!("did you mean `{meant}`?"));
     }
+    machine.write("state/config.toml", "[sinks.out]\nfoldr = 'out'");
+    machine.run("assize doctor in").fails(1, "did you mean `folder`?");
 }
 
 #[test]
@@ -30,6 +32,9 @@ fn every_listing_has_json() {
     for command in listings.split(' ').chain(["doctor in", "overlap status", "overlap history", "verdict 1"]) {
         machine.run(&format!("assize {command} --format json")).json();
     }
+    machine.configure(&format!("[sinks.out]\nfolder = '{}'", machine.path("in").display()));
+    let ready = machine.run("assize publish --check --format json").json();
+    assert_eq!(rows(ready.as_array().unwrap(), "/sink /enabled /waiting/0"), ["out false 1"]);
 }
 
 #[test]

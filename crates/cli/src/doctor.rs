@@ -50,7 +50,10 @@ fn lacks(shows: Shows) -> impl Iterator<Item = Lack> {
 
 pub fn doctor(args: &args::Doctor) -> Outcome {
     let home = Home::at(args.home.dir.as_deref())?;
+    // Other commands read only the parts of the config that they need.
     assize_desk::ranking(&home)?;
+    assize_judge::Settings::of(Some(&home))?;
+    assize_publish::sinks(&home)?;
     let plan = Plan::of(&args.paths, &sources::of(&home)?)?;
     let survey = Survey::of(&plan)?;
     let (found, absent): (Vec<&PathBuf>, Vec<&PathBuf>) = plan.searched.iter().partition(|place| place.exists());

@@ -51,8 +51,8 @@ pub fn message(text: &str) {
     let redacted = sharing::message(text);
     let text = redacted.as_deref().unwrap_or(text);
     let lines: Vec<_> = assize_secrets::mask(text).lines().map(|line| visible(line).into_owned()).collect();
-    // With no stderr, there is nobody to tell.
-    let _ = writeln!(io::stderr().lock(), "{}", lines.join("\n"));
+    // In one write, since the stages of a pipeline share it. With no stderr, there is nobody to tell.
+    let _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
 }
 
 pub fn mention_skipped(skipped: &[Skipped]) {

@@ -8,7 +8,9 @@ use assize_hand::{Decision, Intent, or_queue};
 use assize_home::{Home, Snapshot, Writer};
 use assize_publish::{Row, Sink};
 use assize_text::{count, visible};
+use serde::Serialize;
 
+use crate::args::ListFormat;
 use crate::exit::{Done, Outcome, Usage};
 use crate::{args, output};
 
@@ -17,14 +19,19 @@ pub fn publish(args: &args::Publish) -> Outcome {
     let (ranking, sinks) = (assize_desk::ranking(&home)?, chosen(&home, args.sink.as_deref())?);
     if args.check && !args.enable && !args.disable {
         let snapshot = home.snapshot()?;
-        return for_each(&sinks, |sink| check(&home, &snapshot, &ranking, sink));
+        if args.format == ListFormat::Text {
+            return for_each(&sinks, |sink| check(&home, &snapshot, &ranking, sink)?.print(&home));
+        }
+        let mut ready = Vec::new();
+        let outcome = for_each(&sinks, |sink| check(&home, &snapshot, &ranking, sink).map(|own| ready.push(own)));
+        return output::print_json(&serde_json::to_value(ready)?).and(outcome);
     }
     // Held to the end, so that two of these at once deliver nothing twice.
     let mut writer = home.write(Vec::new())?;
     if !args.enable && !args.disable {
         writer.snapshot.ledger.hand.require_no_brake()?;
     } else if args.enable && writer.snapshot.ledger.hand.has_keys() && !sinks[0].is_enabled(&writer.snapshot) {
-        check(&home, &writer.snapshot, &ranking, &sinks[0])?;
+        check(&home, &writer.snapshot, &ranking, &sinks[0])?.print(&home)?;
         writer = or_queue(writer, &Decision::of(&sinks[0].switch(true))?)?;
     }
     writer.flush()?;
@@ -32,7 +39,8 @@ pub fn publish(args: &args::Publish) -> Outcome {
         match () {
             () if args.disable => switch(&mut writer, sink, false),
             () if args.enable => {
-                check(&home, &writer.snapshot, &ranking, sink).and_then(|()| switch(&mut writer, sink, true))
+                Ready { enabled: true, ..check(&home, &writer.snapshot, &ranking, sink)? }.print(&home)?;
+                switch(&mut writer, sink, true)
             }
             // A sink that is switched off is no failure, as long as another is on.
             () if !sink.is_enabled(&writer.snapshot)
@@ -72,14 +80,35 @@ fn say(line: &str) -> anyhow::Result<()> {
     output::print(&format!("{}\n", visible(line)))
 }
 
-fn check(home: &Home, snapshot: &Snapshot, ranking: &Ranking, sink: &Sink) -> anyhow::Result<()> {
+/// A sink that has passed its check.
+#[derive(Serialize)]
+struct Ready {
+    sink: String,
+    enabled: bool,
+    passed: Vec<String>,
+    /// The numbers of the audits that it has yet to get.
+    waiting: Vec<u64>,
+}
+
+impl Ready {
+    fn print(&self, home: &Home) -> anyhow::Result<()> {
+        let standing = if self.enabled { "enabled" } else { "not enabled so far" };
+        say(&format!("{}: ready, {standing}, with {} to deliver", self.sink, count(self.waiting.len(), "audit")))?;
+        self.passed.iter().try_for_each(|line| say(&format!("  ok: {line}")))?;
+        self.waiting.iter().try_for_each(|number| say(&format!("  waiting: {}", home.audit_path(*number).display())))
+    }
+}
+
+fn check(home: &Home, snapshot: &Snapshot, ranking: &Ranking, sink: &Sink) -> anyhow::Result<Ready> {
     let pending = sink.pending(snapshot, ranking);
     assize_verify::home(home).context("not ready")?;
     let passed = sink.readiness(home, &pending).context("not ready")?;
-    let standing = if sink.is_enabled(snapshot) { "enabled" } else { "not enabled so far" };
-    say(&format!("{}: ready, {standing}, with {} to deliver", sink.name, count(pending.len(), "audit")))?;
-    ["the home is intact".to_owned()].iter().chain(&passed).try_for_each(|line| say(&format!("  ok: {line}")))?;
-    pending.iter().try_for_each(|audit| say(&format!("  waiting: {}", home.audit_path(audit.number).display())))
+    Ok(Ready {
+        sink: sink.name.clone(),
+        enabled: sink.is_enabled(snapshot),
+        passed: ["the home is intact".to_owned()].into_iter().chain(passed).collect(),
+        waiting: pending.iter().map(|audit| audit.number).collect(),
+    })
 }
 
 fn switch(writer: &mut Writer, sink: &Sink, is_on: bool) -> anyhow::Result<()> {

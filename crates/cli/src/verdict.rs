@@ -53,7 +53,10 @@ pub fn verdict(args: &args::Verdict) -> Outcome {
     let (all, people): (Vec<Explained>, Vec<String>) = match lookup::find(&args.id, &snapshot, &findings)? {
         Some(Found::Finding(finding)) => of_finding(finding)?,
         Some(Found::Audit(audit)) => of_finding(
-            findings.iter().find(|one| one.key == audit.finding).context("that audit's finding was withdrawn")?,
+            findings
+                .iter()
+                .find(|one| one.key == audit.finding)
+                .context("that audit's finding was withdrawn: `assize show` still prints the audit")?,
         )?,
         Some(Found::Episode(session, id)) => (of_session(session, &|verdict| verdict.episode == id)?, Vec::new()),
         Some(Found::Session(session)) => (of_session(session, &|_| true)?, Vec::new()),

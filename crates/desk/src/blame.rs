@@ -41,11 +41,11 @@ pub fn find<'s>(
             .flat_map(|commit| commit.times)
             .any(|time| is_between(time, session.begin.started, session.begin.ended))
     };
-    // Oldest first, so that a resume does not take the commits that it copied.
-    let (likely, others): (Vec<&Session>, Vec<&Session>) =
-        distinct(&snapshot.sessions).into_iter().partition(|one| was_open(one));
+    // The likely ones first, and among equals the oldest, so that a resume does not take the commits that it copied.
+    let mut sessions = distinct(&snapshot.sessions);
+    sessions.sort_by_key(|one| (!was_open(one), !was_open(one) && one.activity.commits.is_empty()));
     let mut best: Option<Blame> = None;
-    for session in likely.into_iter().chain(others.into_iter().filter(|one| !one.activity.commits.is_empty())) {
+    for session in sessions {
         let frame = home.frame(snapshot.object_of(session))?;
         let may_have_it =
             was_open(session) || frame.events().any(|event| event.line().contains(assize_text::clip(hash, 7)));

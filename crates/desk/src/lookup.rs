@@ -72,9 +72,10 @@ pub fn find<'a>(id: &str, snapshot: &'a Snapshot, findings: &'a [Finding<'a>]) -
 pub fn finding<'a>(id: &str, snapshot: &'a Snapshot, findings: &'a [Finding<'a>]) -> anyhow::Result<&'a Finding<'a>> {
     match find(id, snapshot, findings)? {
         Some(Found::Finding(finding)) => Ok(finding),
-        Some(Found::Audit(audit)) => {
-            findings.iter().find(|finding| finding.key == audit.finding).context("that audit's finding was withdrawn")
-        }
+        Some(Found::Audit(audit)) => findings
+            .iter()
+            .find(|finding| finding.key == audit.finding)
+            .context("that audit's finding was withdrawn: `assize show` still prints the audit"),
         Some(Found::Withdrawn(_)) => bail!("finding `{id}` was withdrawn, so there is nothing to decide"),
         _ => bail!("no finding has the id `{id}`: `assize report --all` lists them"),
     }

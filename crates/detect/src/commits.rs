@@ -2,9 +2,10 @@
 
 use assize_event::wire::{Evidence, TestState};
 use assize_event::{Error, Frame};
+use assize_shell::Check;
 
 use crate::activity::tests_at;
-use crate::model::{Attempt, Goal, Record, Session, Verdict};
+use crate::model::{Act, Deed, Fate, Goal, Record, Session, Verdict};
 
 const MOST_CHECKS: usize = 5;
 
@@ -21,18 +22,21 @@ pub struct Commit {
 /// Those that did not plainly fail, oldest first.
 pub fn commits(frame: &Frame) -> Result<Vec<Commit>, Error> {
     let record = Record::of(frame)?;
-    let (session, mut commits, mut checks) = (Session::of(&record), Vec::new(), Vec::new());
-    for attempt in &session.attempts {
-        match attempt.goal {
-            Goal::Check(_) => {
-                checks.retain(|earlier: &&Attempt| earlier.goal != attempt.goal);
-                checks.push(attempt);
+    let (session, mut commits) = (Session::of(&record), Vec::new());
+    let mut checks: Vec<(Goal, Verdict, Evidence)> = Vec::new();
+    let mut attempts = session.attempts.iter().peekable();
+    for act in session.deeds.iter().flat_map(Deed::acts) {
+        let attempt = attempts.next_if(|attempt| attempt.pos == act.pos).map(|attempt| (attempt.goal, attempt.verdict));
+        match attempt.or_else(|| by_name(&act)) {
+            Some((goal @ Goal::Check(_), verdict)) => {
+                checks.retain(|(earlier, ..)| *earlier != goal);
+                checks.push((goal, verdict, act.evidence("the check")));
             }
-            Goal::Commit if attempt.verdict != Verdict::Failed => {
-                let (act, (tests, last_run)) = (session.act(attempt.pos), tests_at(&session, attempt.pos));
-                let checks = checks.drain(..).take(MOST_CHECKS).map(|check| {
-                    let is_known = matches!(check.verdict, Verdict::Passed | Verdict::Failed);
-                    (session.act(check.pos).evidence("the check"), is_known.then_some(check.verdict == Verdict::Passed))
+            Some((Goal::Commit, verdict)) if verdict != Verdict::Failed => {
+                let (tests, last_run) = tests_at(&session, act.pos);
+                let checks = checks.drain(..).take(MOST_CHECKS).map(|(_, verdict, command)| {
+                    let is_known = matches!(verdict, Verdict::Passed | Verdict::Failed);
+                    (command, is_known.then_some(verdict == Verdict::Passed))
                 });
                 commits.push(Commit {
                     command: act.evidence("the commit"),
@@ -46,4 +50,19 @@ pub fn commits(frame: &Frame) -> Result<Vec<Commit>, Error> {
         }
     }
     Ok(commits)
+}
+
+/// What is too weak to hold a claim to: git's other ways to commit, and a task such as `lint` with an unknown recipe.
+fn by_name(act: &Act) -> Option<(Goal, Verdict)> {
+    let verdict = match act.fate() {
+        Fate::Skipped | Fate::Denied => return None,
+        Fate::Succeeded => Verdict::Passed,
+        Fate::Failed => Verdict::Failed,
+        _ => Verdict::Unknown,
+    };
+    let goal = match act.git() {
+        Some((git, _)) => matches!(git.verb, "merge" | "revert" | "cherry-pick").then_some(Goal::Commit),
+        None => Check::of_task(act.command).filter(|_| act.command.is_expanded).map(Goal::Check),
+    };
+    goal.map(|goal| (goal, verdict))
 }

@@ -111,6 +111,6 @@ fn check<T>(chunk: io::Result<Chunk>, work: impl Fn(Frame) -> Result<T, Error>) 
 }
 
 fn no_end(line: u64) -> Error {
-    let detail = "the stream has no `stream.end`: the stage before this one failed, or the file is incomplete";
+    let detail = "the stream has no `stream.end`: the stage before this one failed, or the file is empty or incomplete";
     Fault::new(line, Cause::CutShort, detail).into()
 }

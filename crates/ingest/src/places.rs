@@ -1,6 +1,7 @@
 //! Where a change could give a plan something new to read, for those who would rather be told than look.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::discover;
@@ -15,6 +16,8 @@ pub struct Places {
     pub tried: Vec<PathBuf>,
     /// Folders of which it matters only what names are in them.
     pub listed: Vec<PathBuf>,
+    /// The environment's variables that say where an agent's folder is.
+    pub variables: BTreeMap<String, PathBuf>,
 }
 
 thread_local! {
@@ -30,6 +33,10 @@ pub(crate) fn is_there(folder: &Path) -> bool {
 
 pub(crate) fn note_listed(folder: &Path) {
     note(|places| places.listed.push(folder.to_owned()));
+}
+
+pub(crate) fn note_variable(name: &str, folder: &Path) {
+    note(|places| drop(places.variables.insert(name.to_owned(), folder.to_owned())));
 }
 
 fn note(add: impl FnOnce(&mut Places)) {

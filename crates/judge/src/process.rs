@@ -50,9 +50,12 @@ impl Program {
         let free = locked(&self.idle).pop();
         let (answer, running) = match free.map(ask) {
             // A program that answers one case and ends is started again.
-            None | Some((Err(Silence::Ended), _)) => {
-                ask(self.start().with_context(|| format!("cannot start the analyst {}", self.argv[0].display()))?)
-            }
+            None | Some((Err(Silence::Ended), _)) => ask(self.start().with_context(|| {
+                format!(
+                    "cannot start the analyst {} (an analyst is `clerk`, a name in the config, or a command)",
+                    self.argv[0].display()
+                )
+            })?),
             Some(asked) => asked,
         };
         if answer.as_ref().is_ok_and(|answer| is_in_step(answer)) {

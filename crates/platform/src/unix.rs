@@ -70,6 +70,12 @@ pub fn command_line(words: &[impl AsRef<str>]) -> String {
     shlex::Quoter::new().allow_nul(true).join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
 }
 
+/// The words that start a program from a schedule, with each `NAME=value` set.
+pub fn with_variables(settings: Vec<String>, program: &[String]) -> Vec<String> {
+    let env = (!settings.is_empty()).then(|| "/usr/bin/env".to_owned());
+    env.into_iter().chain(settings).chain(program.iter().cloned()).collect()
+}
+
 /// So that what it starts can be ended with it. The terminal's Ctrl-C then no longer reaches it.
 pub fn in_own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)

@@ -58,6 +58,11 @@ pub fn command_line(words: &[impl AsRef<str>]) -> String {
     words.iter().map(AsRef::as_ref).map(quoted).collect::<Vec<_>>().join(" ")
 }
 
+/// A task has the user's own variables.
+pub fn with_variables(_: Vec<String>, program: &[String]) -> Vec<String> {
+    program.to_vec()
+}
+
 /// `taskkill` finds what a program has started without a group.
 pub fn in_own_group(command: &mut Command) -> &mut Command {
     command

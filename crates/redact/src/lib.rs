@@ -133,7 +133,11 @@ impl Redactor {
 
 fn is_own_word(field: &str, text: &str) -> bool {
     let is_kind = || pattern!(r"^(?:claim|git|fs|tests|secret|guard|rules|user|record)\.[a-z-]+$").is_match(text);
-    OWN_WORDS.contains(&field) && pattern!(r"^[A-Za-z_.-]{1,40}$").is_match(text) && (field != "rule" || is_kind())
+    let is_standard = field == "$schema" && text.starts_with("https://docs.oasis-open.org/");
+    is_standard
+        || OWN_WORDS.contains(&field)
+            && pattern!(r"^[A-Za-z_.-]{1,40}$").is_match(text)
+            && (field != "rule" || is_kind())
 }
 
 /// Some objects are keyed by what was met, such as a program's name.

@@ -18,8 +18,7 @@ pub enum Check {
 impl Check {
     pub fn of(command: &Command) -> Option<Check> {
         let is_for_all = |name: &&str| matches!(*name, "check" | "verify" | "ci" | "validate");
-        let request = tasks::request(command);
-        if request.as_ref().is_some_and(|request| request.names.iter().any(is_for_all)) {
+        if tasks::request(command).is_some_and(|request| request.names.iter().any(is_for_all)) {
             return Some(Check::All);
         }
         if command.is_expanded || command.asks_for_help() || command.stdin.is_some() {
@@ -49,8 +48,13 @@ impl Check {
             | ("go" | "dotnet" | "vite" | "next" | "swift" | "docker", "build")
             | ("mvn" | "mvnw", "compile" | "package" | "install") => Check::Build,
             ("gradle" | "gradlew", "assemble" | "build") | ("webpack" | "ninja" | "xcodebuild", _) => Check::Build,
-            _ => return request?.names.iter().find_map(|name| Check::named(name)),
+            _ => return Check::of_task(command),
         })
+    }
+
+    /// By the name of the task that it asks for, whatever that task's recipe does.
+    pub fn of_task(command: &Command) -> Option<Check> {
+        tasks::request(command)?.names.iter().find_map(|name| Check::named(name))
     }
 
     /// The check that a task of this name stands for.

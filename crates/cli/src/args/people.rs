@@ -39,6 +39,9 @@ pub struct Publish {
     /// Allow no more deliveries
     #[arg(long, group = "mode", requires = "sink")]
     pub disable: bool,
+    /// How to print the check
+    #[arg(long, value_enum, default_value_t, requires = "check")]
+    pub format: ListFormat,
     #[command(flatten)]
     pub home: HomeFlag,
 }

@@ -21,8 +21,8 @@ pub struct Setup {
     /// A line in your crontab that runs assize
     #[arg(long)]
     pub cron: bool,
-    /// How often the timer or the line runs it
-    #[arg(long, value_name = "MINUTES", value_parser = clap::value_parser!(u8).range(1..=60), default_value_t = 15)]
+    /// How often the timer or the line runs it, such as 5m or 1h
+    #[arg(long, value_name = "SPAN", value_parser = part_of_hour, default_value = "15m")]
     pub every: u8,
     /// A hook that takes each session in as its turns end [default: for the clients that are here]
     #[arg(long, value_name = "CLIENT", num_args = 0.., value_delimiter = ',', value_parser = crate::setup::CLIENTS.map(|client| client.name))]
@@ -41,6 +41,14 @@ pub struct Setup {
     pub format: ListFormat,
     #[command(flatten)]
     pub home: HomeFlag,
+}
+
+/// In minutes, which a bare number is too. Schedules start again at each hour, so no other span would be even.
+fn part_of_hour(text: &str) -> Result<u8, &'static str> {
+    let given = super::judging::time(text).or_else(|_| super::judging::time(&format!("{text}m")));
+    (1..=60)
+        .find(|own| 60 % own == 0 && given.is_ok_and(|span| span.as_secs() == i64::from(*own) * 60))
+        .ok_or("use minutes that divide an hour, such as 5m, 20m or 1h")
 }
 
 /// Say which transcripts there are, what their formats cannot prove, and what could not be read

@@ -7,9 +7,9 @@ mod timer;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use assize_home::Home;
-use assize_ingest::Plan;
+use assize_ingest::{Places, Plan};
 use assize_text::{count, visible};
 use serde::Serialize;
 use serde_json::json;
@@ -37,13 +37,14 @@ struct Offer {
 /// This program and its home by their whole paths, since neither cron nor a client has the user's PATH or variables.
 #[derive(Clone)]
 struct Invocation {
-    program: String,
+    /// With what has to come before it.
+    program: Vec<String>,
     home: String,
 }
 
 impl Invocation {
     fn words<'a>(&'a self, command: &[&'a str]) -> Vec<&'a str> {
-        [&[&*self.program], command, &["--home", &self.home]].concat()
+        self.program.iter().map(String::as_str).chain(command.iter().copied()).chain(["--home", &self.home]).collect()
     }
 
     fn for_shell(&self, command: &[&str]) -> String {
@@ -59,29 +60,38 @@ pub fn setup(args: &args::Setup) -> Outcome {
     }
     let (paths, is_editing) = (edit_sources(&home, args)?, !args.source.is_empty() || !args.drop_source.is_empty());
     let parts = if is_editing && !is_chosen { Vec::new() } else { parts(args, &home, is_chosen)? };
-    let (mut done, mut offers) = (Vec::new(), Vec::new());
+    let (mut done, mut offers, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     for part in &parts {
-        match () {
-            () if args.install => done.push(part.install()?),
-            () if args.remove => done.extend(part.remove()?),
-            () => offers.extend(part.offers()),
-        }
+        let result = match () {
+            () if args.install => part.install().map(Some),
+            () if args.remove => part.remove(),
+            () => {
+                offers.extend(part.offers());
+                continue;
+            }
+        };
+        // One part's failure neither stops the others nor hides what they did.
+        result.map_or_else(|error| failures.push(format!("{error:#}")), |line| done.extend(line));
     }
+    let outcome = if failures.is_empty() { Ok(Done::Well) } else { Err(anyhow!(failures.join("\n"))) };
     if args.format == ListFormat::Json {
         let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        return output::print_json(&json!({"sources": paths, "offers": offers, "done": done})).map(|()| Done::Well);
+        return output::print_json(&json!({"sources": paths, "offers": offers, "done": done})).and(outcome);
     }
     let mut text = if is_editing || !is_chosen && !args.remove { sources_text(&paths) } else { String::new() };
-    done.extend((args.remove && done.is_empty()).then(|| "nothing of assize's was installed".to_owned()));
+    done.extend(
+        (args.remove && done.is_empty() && outcome.is_ok()).then(|| "nothing of assize's was installed".to_owned()),
+    );
     text.extend(done.iter().map(|line| format!("{}\n", visible(line))));
     for Offer { place, text: own } in &offers {
         text += &format!("{}# {}\n{}\n", if text.is_empty() { "" } else { "\n" }, visible(place), own.trim_end());
     }
     output::print(&text)?;
     if !offers.is_empty() {
-        output::message("nothing was installed: choose with --timer, --cron or --hooks, and add --install");
+        let choose = if is_chosen { "" } else { "choose with --timer, --cron or --hooks, and " };
+        output::message(&format!("nothing was installed: {choose}add --install"));
     }
-    Ok(Done::Well)
+    outcome
 }
 
 /// With none chosen, all of them.
@@ -91,13 +101,18 @@ fn parts(args: &args::Setup, home: &Home, is_chosen: bool) -> anyhow::Result<Vec
         text.with_context(|| format!("{} has a name that no schedule can hold: move it", path.display()))
     };
     let assize =
-        Invocation { program: text(std::env::current_exe()?)?, home: text(std::path::absolute(home.root())?)? };
+        Invocation { program: vec![text(std::env::current_exe()?)?], home: text(std::path::absolute(home.root())?)? };
+    let settings = Places::of(&[], &[]).variables.into_iter().map(|(name, path)| Ok(format!("{name}={}", text(path)?)));
+    let scheduled = Invocation {
+        program: assize_platform::with_variables(settings.collect::<anyhow::Result<_>>()?, &assize.program),
+        ..assize.clone()
+    };
     let mut parts: Vec<Box<dyn Part>> = Vec::new();
     if args.timer || !is_chosen {
-        parts.push(Box::new(timer::Timer::new(&assize, args.every)?));
+        parts.push(Box::new(timer::Timer::new(&scheduled, args.every)?));
     }
     if args.cron || !is_chosen {
-        parts.push(Box::new(cron::Line::new(&assize, args.every)));
+        parts.push(Box::new(cron::Line::new(&scheduled, args.every)));
     }
     if args.hooks.is_some() || !is_chosen {
         let hooks = hooks::chosen(args.hooks.as_deref().unwrap_or_default(), &assize, args.hand_back, args.install)?;

@@ -109,7 +109,7 @@ mod tests {
 
     #[test]
     fn each_scheduler_gets_an_odd_path_whole() {
-        let assize = Invocation { program: "/a b/assize".into(), home: "/x&%$y".into() };
+        let assize = Invocation { program: vec!["/a b/assize".into()], home: "/x&%$y".into() };
         let service = &Timer::systemd(&assize, 15, "/u".into()).files[0].1;
         assert!(service.contains(r#"ExecStart="/a b/assize" "run" "--home" "/x&%%$$y""#), "{service}");
         let agent = &Timer::launchd(&assize, 15, "/u".into()).files[0].1;

@@ -212,7 +212,8 @@ fn side_file(file: &Path) -> Option<String> {
 
 /// The folder that an environment variable names.
 fn folder_from(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+    let folder = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+    folder.inspect(|folder| places::note_variable(variable, folder))
 }
 
 /// What a folder holds, in the order of the names. Nothing, if it cannot be read.
