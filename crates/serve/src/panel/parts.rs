@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use super::query::Query;
 
 pub const UNKNOWN: &str = "unknown";
-pub const ROWS: usize = 50;
+pub const ROWS: usize = 30;
 
 /// `tab` is the one that the page belongs to.
 pub fn heading(tab: &str, title: &str, about: Markup) -> Markup {
