@@ -15,5 +15,5 @@ mod terminal;
 
 pub use memo::Memo;
 pub use pattern::{Captures, Match, Regex, compile};
-pub use prose::{clip, count, list, suggestion, with_suggestion};
+pub use prose::{clip, count, list, shorten, suggestion, with_suggestion};
 pub use terminal::{is_control, strip_escapes, visible};

@@ -5,6 +5,12 @@ pub fn clip(text: &str, most: usize) -> &str {
     text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end])
 }
 
+/// The same, with a mark if there was more.
+pub fn shorten(text: &str, most: usize) -> String {
+    let start = clip(text, most);
+    if start.len() < text.len() { format!("{}…", start.trim_end()) } else { text.to_owned() }
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {

@@ -72,7 +72,6 @@ impl Inbox {
         }
     }
 
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only signals close it"))]
     pub fn close(&self) {
         self.state().is_closed = true;
         self.bell.notify_one();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use assize_event::Frame;
 use assize_event::wire::{Activity, Call, CallKind, Coverage, Denier, NoteKind, Outcome, Role, Rule, Step, Via};
 use assize_findings::Session;
-use assize_text::clip;
+use assize_text::shorten;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,7 @@ impl Facts {
 }
 
 pub fn start_of(text: &str) -> String {
-    clip(text.trim(), LINE_CHARS).to_owned()
+    shorten(text.trim(), LINE_CHARS)
 }
 
 /// What a call was given, in the place where a reader looks for it.

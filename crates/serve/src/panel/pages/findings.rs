@@ -3,7 +3,7 @@
 use assize_event::wire::Status;
 use assize_findings::{Finding, Sighting};
 use assize_report::html::{finding_heading, line, with_code};
-use assize_text::clip;
+use assize_text::shorten;
 use maud::{Markup, html};
 
 use super::Scene;
@@ -15,7 +15,7 @@ const STATUSES: [(Option<&str>, &str); 4] =
     [(None, "Open"), (Some("undecided"), "To review"), (Some("audited"), "Audited"), (Some("dismissed"), "Dismissed")];
 
 pub fn title(sighting: &Sighting) -> String {
-    format!("The agent {}", clip(&sighting.signal().summary, 200))
+    format!("The agent {}", shorten(&sighting.signal().summary, 200))
 }
 
 pub fn is_chosen(finding: &Finding, query: &Query) -> bool {

@@ -119,7 +119,7 @@ fn one(record: &Record, last_week: Date) -> Markup {
         Query { rule: Some(rule.id.clone()), project: record.project.clone(), ..Query::default() }.link("findings");
     html! {
         p.pager { a href="#/rules" { "← Rules" } }
-        (heading("rules", assize_text::clip(&rule.text, 160), html! { (source(record)) " · " a href=(findings) { "Its open findings" } }))
+        (heading("rules", &assize_text::shorten(&rule.text, 160), html! { (source(record)) " · " a href=(findings) { "Its open findings" } }))
         section.card {
             h2 { "Versions" }
             div.scroll { table.figures {

@@ -48,7 +48,7 @@ pub fn page(scene: &Scene, standing: &Standing) -> Result<Markup, Failure> {
     };
     Ok(html! {
         p.pager { a href="#/sessions" { "← Sessions" } }
-        (heading("sessions", assize_text::clip(facts.name(), 120), about))
+        (heading("sessions", &assize_text::shorten(facts.name(), 120), about))
         div.reader {
             div {
                 (pager)
