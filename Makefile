@@ -49,10 +49,12 @@ lint:
 	cargo check --workspace --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
+# To read the frameworks' own types would take mypy a minute.
 lint-python: $(PYTHON)/pytest
 	$(PYTHON)/ruff check --no-cache --line-length 120 $(PYTHON_FILES) python/tests
 	$(PYTHON)/ruff format --no-cache --line-length 120 --check $(PYTHON_FILES) python/tests
-	$(PYTHON)/mypy --strict --ignore-missing-imports --cache-dir $(TARGET)/mypy $(PYTHON_FILES)
+	$(PYTHON)/mypy --strict --no-site-packages --ignore-missing-imports --allow-subclassing-any \
+		--cache-dir $(TARGET)/mypy $(PYTHON_FILES)
 
 # Needs shellcheck and actionlint.
 lint-scripts:

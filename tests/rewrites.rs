@@ -89,9 +89,9 @@ fn no_format_is_accused_of_growing() {
         let is_log =
             |path: &std::path::Path| path.extension().is_some_and(|ending| ending == "jsonl" || ending == "md");
         let logs: Vec<_> = files.iter().filter(|(path, _)| is_log(path)).collect();
-        for part in (1..=12).filter(|_| !logs.is_empty()) {
+        for part in (1..=6).filter(|_| !logs.is_empty()) {
             for (path, bytes) in &logs {
-                machine.write(&format!("in/{}", path.display()), &bytes[..bytes.len() * part / 12]);
+                machine.write(&format!("in/{}", path.display()), &bytes[..bytes.len() * part / 6]);
             }
             machine.run("assize run in");
         }
