@@ -33,6 +33,8 @@ pub fn race<const N: usize>(rounds: usize, mut contenders: [Contender; N]) -> an
 
 /// Runs the commands joined by pipes.
 pub fn measure(commands: Vec<Command>) -> anyhow::Result<Cost> {
+    // On Linux a child's peak of memory starts at this process's, and this resets that.
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
     let (start, last) = (Instant::now(), commands.len() - 1);
     let (mut children, mut input) = (Vec::new(), Stdio::null());
     for (index, mut command) in commands.into_iter().enumerate() {
