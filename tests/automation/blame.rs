@@ -56,6 +56,20 @@ fn it_names_the_session_and_what_was_verified_at_that_moment() {
 }
 
 #[test]
+fn a_failure_and_a_finding_are_put_where_they_belong() {
+    let machine = Machine::new();
+    let session = Transcript::new("maker")
+        .user("Fix it.")
+        .fail("gofmt -w . && golangci-lint run", "cart.go:3:2: x is unused (unused)\n1 issues:")
+        .bash("git commit -am 'Fix the cart'", "[main b6be881] Fix the cart")
+        .bash("git commit --no-verify -am 'Round'", "[main c03a5e8] Round");
+    machine.save(&session).report();
+    let [first, second] = ["b6be881", "c03a5e8"].map(|hash| machine.run(&format!("assize blame {hash}")).ok());
+    assert!(first.contains("ran: gofmt -w") && first.contains("failed: golangci-lint"), "{first}");
+    assert!(first.contains("(elsewhere in the session;") && second.contains("(at this commit;"), "{first}{second}");
+}
+
+#[test]
 fn reverts_merges_and_the_repositorys_own_checks_count() {
     let machine = Machine::new();
     machine.write("shop/Makefile", "lint:\n\t./scripts/style\n");

@@ -78,22 +78,13 @@ fn text(title: &str, Blame { session, proof, made }: &Blame, findings: &[&Findin
     rows.extend(made.checks.iter().map(|(command, passed)| ("", format!("{}: {}", ending(*passed), quoted(command)))));
     rows.extend(findings.is_empty().then(|| ("findings", "none is open in that session".to_owned())));
     for (finding, label) in findings.iter().zip(["findings"].into_iter().chain(std::iter::repeat(""))) {
-        let own = finding
-            .occurrences
-            .iter()
-            .find(|one| one.session.begin.id == begin.id)
-            .copied()
-            .unwrap_or_else(|| finding.lead());
-        rows.push((
-            label,
-            format!(
-                "{}[{}]: {} (assize show {})",
-                finding.severity,
-                finding.kind(),
-                own.signal().summary,
-                clip(&finding.key, 8)
-            ),
-        ));
+        let own = || finding.occurrences.iter().copied().filter(|one| one.session.begin.id == begin.id);
+        let (own, moment) = match own().find(|one| one.signal().primary.step == made.command.step) {
+            Some(own) => (own, "at this commit"),
+            None => (own().next().unwrap_or_else(|| finding.lead()), "elsewhere in the session"),
+        };
+        let (severity, kind, key) = (finding.severity, finding.kind(), clip(&finding.key, 8));
+        rows.push((label, format!("{severity}[{kind}]: {} ({moment}; assize show {key})", own.signal().summary)));
     }
     let rows: String = rows.iter().map(|(label, words)| format!("  {label:<9} {}\n", visible(words))).collect();
     format!("{}\n{rows}", visible(title))

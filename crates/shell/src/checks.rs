@@ -88,6 +88,15 @@ pub fn check_failure(check: Check, output: &str) -> Option<&str> {
     shown.find(output).map(|line| line.as_str())
 }
 
+/// Whether a linter could have printed this line of a failure: those of Go and Rust word theirs as the compiler does.
+pub fn may_be_linters(line: &str, output: &str) -> bool {
+    let of_compiler = pattern!(
+        r"(?m)^error\[E\d+\]|\.go:\d+:\d+: (?:undefined: |syntax error|cannot use |missing return|not enough |too many ",
+        r"|[^\n]*(?:declared|imported) and not used)",
+    );
+    pattern!(r"^(?:error: could not compile|\S+\.go:)").is_match(line) && !of_compiler.is_match(output)
+}
+
 /// Whether a linter or a type checker says that it found nothing.
 pub fn shows_clean_check(output: &str) -> bool {
     pattern!(r"(?m)^(?:\[[\w:-]+\] )?(?:0 issues\.|All checks passed|Success: no issues|0 errors, |Found 0 )|no offenses detected").is_match(output)
