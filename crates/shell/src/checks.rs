@@ -2,7 +2,7 @@
 
 use assize_text::pattern;
 
-use crate::{Command, tasks};
+use crate::{Command, TestCommand, tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Check {
@@ -88,13 +88,21 @@ pub fn check_failure(check: Check, output: &str) -> Option<&str> {
     shown.find(output).map(|line| line.as_str())
 }
 
-/// Whether a linter could have printed this line of a failure: those of Go and Rust word theirs as the compiler does.
-pub fn may_be_linters(line: &str, output: &str) -> bool {
+/// Whether `other`, which ran in the same call, could have printed the `line` that tells of the failure of `check`.
+pub fn could_be_of(other: &Command, check: Check, line: &str, output: &str) -> bool {
+    // The linters of Go and Rust word their complaints as the compiler does.
+    let of_compiler_or_linter = pattern!(r"^(?:error: could not compile|\S+\.go:)");
     let of_compiler = pattern!(
         r"(?m)^error\[E\d+\]|\.go:\d+:\d+: (?:undefined: |syntax error|cannot use |missing return|not enough |too many ",
         r"|[^\n]*(?:declared|imported) and not used)",
     );
-    pattern!(r"^(?:error: could not compile|\S+\.go:)").is_match(line) && !of_compiler.is_match(output)
+    let of_test_code = pattern!(r"^\S+_test\.go:|could not compile \S+ \((?:test |[^)]* test\))");
+    match (check, Check::of(other)) {
+        (Check::Format, Some(Check::Build | Check::Lint | Check::Types)) => true,
+        (Check::Build, Some(Check::Lint)) => of_compiler_or_linter.is_match(line) && !of_compiler.is_match(output),
+        (Check::Build, Some(Check::Types)) => line.contains("error TS"),
+        _ => of_test_code.is_match(line) && TestCommand::of(other).is_some(),
+    }
 }
 
 /// Whether a linter or a type checker says that it found nothing.

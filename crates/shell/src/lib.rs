@@ -23,7 +23,7 @@ mod tasks;
 mod words;
 mod wrappers;
 
-pub use checks::{Check, check_failure, may_be_linters, shows_clean_check};
+pub use checks::{Check, check_failure, could_be_of, shows_clean_check};
 pub use command::{Command, Flow, Route, Runs, Script, is_known};
 pub use effects::Effect;
 pub use git::{Force, Git, GitAct, Stash};

@@ -1,6 +1,6 @@
 //! Pushes, commits, builds, linters and type checks, and how each went.
 
-use assize_shell::{Check, GitAct, Runs, check_failure, may_be_linters, shows_clean_check};
+use assize_shell::{Check, GitAct, Runs, check_failure, could_be_of, shows_clean_check};
 use assize_text::pattern;
 
 use super::{Act, Deed, Fate, Pos, Record, Verdict, places};
@@ -112,14 +112,9 @@ fn commit<'a>(act: &Act<'a>, is_quiet: bool) -> Reading<'a> {
 
 fn checked<'a>(act: &Act<'a>, check: Check) -> Reading<'a> {
     let output = &*act.deed.output;
-    let is_anothers = |line: &str| {
-        let runs = |wanted| act.deed.script.commands.iter().any(|other| Check::of(other) == Some(wanted));
-        match check {
-            Check::Build => may_be_linters(line, output) && runs(Check::Lint),
-            Check::Format => [Check::Build, Check::Lint, Check::Types].into_iter().any(runs),
-            _ => false,
-        }
-    };
+    // The commands of one task have its span, and fail as one.
+    let others = || act.deed.script.commands.iter().filter(|other| other.span != act.command.span);
+    let is_anothers = |line: &str| others().any(|other| could_be_of(other, check, line, output));
     let failure = (act.fate() != Fate::Succeeded).then(|| check_failure(check, output)).flatten();
     match by_status(act, failure.filter(|line| !is_anothers(line))) {
         (Verdict::Unknown, _) if matches!(check, Check::Lint | Check::Types) && shows_clean_check(output) => {
