@@ -60,6 +60,7 @@ stories!(
     later_run,
     run_after_a_crash,
     submit,
+    run_after_submit,
     dismiss,
     publish_to_a_folder,
     publish_to_an_inbox,

@@ -3,7 +3,7 @@
 use super::round::{Round, Trial};
 use super::state;
 use super::stories::{self, RUN};
-use super::strace::{self, Fault, Harm};
+use super::strace::{self, Call, Fault, Harm};
 use crate::pipeline::busy_machine;
 use crate::support::{Transcript, payloads, rows};
 
@@ -24,6 +24,18 @@ fn an_append_that_is_cut_anywhere_is_completed() {
             assert!(state::whole_lines(&trial.story.machine).contains("set-aside") || steps > 2);
         }
     }
+}
+
+#[test]
+fn an_opinion_that_cannot_be_read_is_not_left_out_of_the_verdict() {
+    if !strace::is_there() {
+        return;
+    }
+    let trial = Trial::of(stories::submit());
+    let is_read = |call: &&Call| call.reads_home_or_transcript() && call.arguments.contains("opinions/");
+    let faults: Vec<Fault> = trial.calls.iter().filter(is_read).map(|call| Fault::at(call, Harm::Glitch)).collect();
+    assert!(faults.len() >= 2, "the folder and the file");
+    faults.iter().for_each(|fault| assert!(trial.play(&Round::single(fault))));
 }
 
 #[test]

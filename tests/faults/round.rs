@@ -92,7 +92,7 @@ impl Trial {
     pub fn play(&self, round: &Round) -> bool {
         let (_telling, Story { machine, command }) = (Telling(round), &self.story);
         self.reset();
-        let mut struck = Vec::new();
+        let (mut struck, mut is_late) = (Vec::new(), false);
         for fault in &round.faults {
             let before = state::whole_lines(machine);
             let (ran, has_struck) = strace::with_fault(machine, command, fault);
@@ -102,12 +102,15 @@ impl Trial {
             assert!(state::whole_lines(machine).starts_with(&before), "the ledger only grows");
             self.check_what_was_said(&ran, fault);
             struck.push(has_struck);
+            is_late |= has_left_a_transcript(&ran);
         }
         if round.has_run_between {
             machine.shell(&format!("{RUN} && assize verify --home")).ok();
         }
         machine.run(command).ok();
-        state::assert_same(&state::of(machine), &self.state);
+        let [found, expected] = [state::of(machine), self.state.clone()]
+            .map(|state| if is_late { state::without_audit_numbers(state) } else { state });
+        state::assert_same(&found, &expected);
         struck[0]
     }
 
@@ -134,6 +137,7 @@ impl Trial {
     fn check_what_was_said(&self, ran: &Ran, fault: &Fault) {
         let machine = &self.story.machine;
         match ran.code {
+            0 if has_left_a_transcript(ran) => {}
             0 => state::assert_same(&state::recorded(machine), &self.recorded),
             1 => assert!(ran.err.starts_with("assize") || ran.err.contains("\nassize") || fault.call == "write"),
             code => assert!(code == -1 && fault.harm == Harm::Kill, "exit {code}: {}", ran.err),
@@ -149,4 +153,9 @@ impl Trial {
         let status = machine.run("assize status");
         assert!(status.code == 0 || status.code == 3 && ledger.is_empty(), "before any repair: {}", status.err);
     }
+}
+
+/// One that cannot be read is named, and waits for the next run.
+fn has_left_a_transcript(ran: &Ran) -> bool {
+    ran.err.contains("skipped") && ran.err.contains("Input/output error")
 }

@@ -60,6 +60,12 @@ pub fn of(machine: &Machine) -> Vec<String> {
     state
 }
 
+/// Audits are numbered in the order in which their transcripts were read.
+pub fn without_audit_numbers(state: Vec<String>) -> Vec<String> {
+    let numbered = regex::Regex::new(r#"^("audit"|state/audits/|.* audited ).*"#).unwrap();
+    state.iter().map(|line| numbered.replace(line, "$1").into_owned()).collect()
+}
+
 #[track_caller]
 pub fn assert_same(found: &[String], expected: &[String]) {
     let only =

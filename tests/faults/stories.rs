@@ -48,6 +48,14 @@ pub fn submit() -> Story {
     Story { machine, command: "assize submit opinion.json" }
 }
 
+/// The session has grown, and its new frame must have the opinion too.
+pub fn run_after_submit() -> Story {
+    let Story { machine, command } = submit();
+    machine.run(command).ok();
+    machine.save(&Transcript::new("pusher").force_push().user("Thanks."));
+    Story { machine, command: RUN }
+}
+
 pub fn dismiss() -> Story {
     Story { machine: audited(), command: "assize dismiss 1 --reason mistaken" }
 }

@@ -28,6 +28,13 @@ impl Call {
         let is_to_the_clerk = self.is_of_worker && self.arguments.contains("<pipe:");
         !is_to_the_clerk && (!self.name.starts_with("open") || self.arguments.contains("O_CREAT"))
     }
+
+    pub fn reads_home_or_transcript(&self) -> bool {
+        let path = self.arguments.split('"').nth(1).unwrap_or_default();
+        self.name.starts_with("open")
+            && !self.changes_a_file()
+            && path.split('/').any(|part| part == "state" || part == "in")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +65,9 @@ pub fn faults(calls: &[Call]) -> Vec<Fault> {
     let changes = calls.iter().filter(|call| call.changes_a_file());
     let all = changes.flat_map(|call| [Harm::Kill, Harm::Glitch, Harm::FullDisk].map(|harm| Fault::at(call, harm)));
     // A full disk still opens the files that it has.
-    all.filter(|fault| !(fault.harm == Harm::FullDisk && fault.call.starts_with("open"))).collect()
+    let writes = all.filter(|fault| !(fault.harm == Harm::FullDisk && fault.call.starts_with("open")));
+    let reads = calls.iter().filter(|call| call.reads_home_or_transcript()).map(|call| Fault::at(call, Harm::Glitch));
+    writes.chain(reads).collect()
 }
 
 fn traced(machine: &Machine, flags: &[&str], line: &str) -> (Ran, String) {

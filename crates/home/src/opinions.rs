@@ -1,10 +1,12 @@
 //! `opinions/`: what analysts have answered. Each is one small file.
 
 use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use assize_event::short_id;
+use assize_text::file::read_small;
 
 use crate::{Home, Ledger, Staged, files};
 
@@ -13,14 +15,17 @@ impl Home {
         self.root.join("opinions").join(short_id(&[session]))
     }
 
-    /// A session's stored answers, each with its key.
-    pub fn opinions(&self, session: &str) -> Vec<(String, Vec<u8>)> {
-        let entries = self.opinions_folder(session).read_dir().into_iter().flatten().flatten();
-        let read = |entry: std::fs::DirEntry| {
-            let key = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
-            Some((key, files::read_recorded(&entry.path()).ok()?))
-        };
-        entries.filter_map(read).collect()
+    /// A session's stored answers, each with its key. What cannot be an answer is passed over. A failure of the disk
+    /// is an error, or a verdict would be recorded without an opinion that is there.
+    pub fn opinions(&self, session: &str) -> io::Result<Vec<(String, Vec<u8>)>> {
+        let (folder, mut all) = (self.opinions_folder(session), Vec::new());
+        for entry in if_usable(folder.read_dir(), &folder)?.into_iter().flatten() {
+            let Some(path) = if_usable(entry, &folder)?.map(|entry| entry.path()) else { continue };
+            let Some(key) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json")) else { continue };
+            let bytes = if_usable(read_small(&path, files::MOST_SMALL_BYTES), &path)?;
+            all.extend(bytes.map(|bytes| (key.to_owned(), bytes)));
+        }
+        Ok(all)
     }
 
     /// The staged frames that may lack an opinion, because their session was admitted again since they were read.
@@ -41,7 +46,7 @@ impl Home {
     pub(crate) fn drop_opinions(&self, session: &str) -> anyhow::Result<()> {
         let folder = self.opinions_folder(session);
         let dropped = match std::fs::remove_dir_all(&folder) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             removed => removed.and_then(|()| files::sync_folder(&self.root.join("opinions"))),
         };
         dropped.with_context(|| format!("cannot erase {}", folder.display()))
@@ -56,5 +61,17 @@ impl Home {
             files::sync_folder(folder)
         };
         write().with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+fn if_usable<T>(read: io::Result<T>, path: &Path) -> io::Result<Option<T>> {
+    let is_no_answer = |error: &io::Error| {
+        error.raw_os_error().is_none()
+            || matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory)
+    };
+    match read {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if is_no_answer(&error) => Ok(None),
+        Err(error) => Err(io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))),
     }
 }

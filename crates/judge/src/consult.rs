@@ -66,7 +66,7 @@ impl Judge {
                 .collect();
             let load = |number: usize| {
                 let frame = spool.frame(number)?;
-                let stored = Arc::new(self.memory.of(&frame.begin()?.id));
+                let stored = Arc::new(self.memory.of(&frame.begin()?.id)?);
                 let mut due = dockets(&frame, if round == Round::Signals { Reach::Signals } else { Reach::All })?;
                 due.retain(|docket| {
                     let has_failed = || stored.all(docket).any(|answer| matches!(answer, Answer::Failed(_)));

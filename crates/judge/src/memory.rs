@@ -40,13 +40,13 @@ impl Memory {
         Memory { home, ..Memory::default() }
     }
 
-    /// A file that cannot be read is as good as absent: the question is asked again.
-    pub fn of(&self, session: &str) -> Recollection {
-        let files = self.home.iter().flat_map(|home| home.opinions(session));
+    /// A file that is damaged is as good as absent: the question is asked again.
+    pub fn of(&self, session: &str) -> std::io::Result<Recollection> {
+        let files = self.home.as_ref().map(|home| home.opinions(session)).transpose()?.into_iter().flatten();
         let mut all: BTreeMap<String, Stored> =
             files.filter_map(|(key, bytes)| Some((key, serde_json::from_slice(&bytes).ok()?))).collect();
         all.extend(locked(&self.fresh).get(session).cloned().unwrap_or_default());
-        Recollection(all)
+        Ok(Recollection(all))
     }
 
     pub fn keep(&self, docket: &Docket, key: String, answer: &Answer) -> anyhow::Result<()> {

@@ -161,7 +161,7 @@ impl Judge {
 
     /// Judges a frame again from the first opinions that it has, and those that are stored. Nobody is asked.
     pub(crate) fn rehear(&self, frame: &mut Frame, dockets: &[Docket]) -> anyhow::Result<()> {
-        let (mut minutes, stored) = (Minutes::of(frame)?, self.memory.of(&frame.begin()?.id));
+        let (mut minutes, stored) = (Minutes::of(frame)?, self.memory.of(&frame.begin()?.id)?);
         let mut config =
             frame.seal_of(stage::JUDGE).map(|seal| seal.data::<Seal>()).transpose()?.and_then(|seal| seal.config);
         let bench: BTreeSet<&String> = self.critic.iter().chain(&self.referee).map(|analyst| &analyst.name).collect();

@@ -19,7 +19,7 @@ impl Stage for Judge {
     fn extend(&self, frame: &mut Frame) -> Result<Seal, Error> {
         let mut is_pending = false;
         if !self.analysts.is_empty() {
-            let stored = self.memory.of(&frame.begin()?.id);
+            let stored = self.memory.of(&frame.begin()?.id)?;
             let reach = match () {
                 () if self.reads_quiet_cases() || !stored.is_empty() => Reach::All,
                 () if self.has_outsiders() => Reach::Signals,

@@ -78,7 +78,9 @@ pub fn opinions(core: &Core, _: &str, query: OpinionQuery) -> Result<Page<Stored
     let whole = view.whole(&core.home)?;
     for session in distinct(&whole.sessions).into_iter().rev() {
         let id = &session.begin.id;
-        let may_have_any = !session.charges.is_empty() || session.examined > 0 || !core.home.opinions(id).is_empty();
+        let may_have_any = !session.charges.is_empty()
+            || session.examined > 0
+            || !core.home.opinions(id).is_ok_and(|stored| stored.is_empty());
         if query.session.as_ref().map_or(may_have_any, |wanted| wanted == id) && found.len() < paging.places().end {
             let opinions = core.home.frame(whole.object_of(session))?.all::<Opinion>()?;
             found.extend(opinions.into_iter().map(|opinion| StoredOpinion { session: id.clone(), opinion }));
