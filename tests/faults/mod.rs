@@ -62,6 +62,7 @@ stories!(
     submit,
     run_after_submit,
     dismiss,
+    forget,
     publish_to_a_folder,
     publish_to_an_inbox,
     checkpoint

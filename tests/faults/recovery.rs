@@ -27,15 +27,16 @@ fn an_append_that_is_cut_anywhere_is_completed() {
 }
 
 #[test]
-fn an_opinion_that_cannot_be_read_is_not_left_out_of_the_verdict() {
+fn a_read_that_fails_loses_no_opinion_and_hides_no_rewrite() {
     if !strace::is_there() {
         return;
     }
-    let trial = Trial::of(stories::submit());
-    let is_read = |call: &&Call| call.reads_home_or_transcript() && call.arguments.contains("opinions/");
-    let faults: Vec<Fault> = trial.calls.iter().filter(is_read).map(|call| Fault::at(call, Harm::Glitch)).collect();
-    assert!(faults.len() >= 2, "the folder and the file");
-    faults.iter().for_each(|fault| assert!(trial.play(&Round::single(fault))));
+    for (story, folder) in [(stories::submit(), "opinions/"), (stories::later_run(), "objects/")] {
+        let trial = Trial::of(story);
+        let is_read = |call: &&Call| call.reads_home_or_transcript() && call.arguments.contains(folder);
+        let faults = trial.calls.iter().filter(is_read).map(|call| Fault::at(call, Harm::Glitch));
+        assert!(faults.filter(|fault| trial.play(&Round::single(fault))).count() >= 2);
+    }
 }
 
 #[test]

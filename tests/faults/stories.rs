@@ -60,6 +60,13 @@ pub fn dismiss() -> Story {
     Story { machine: audited(), command: "assize dismiss 1 --reason mistaken" }
 }
 
+/// The sessions have audits, an opinion, and transcripts that are still there.
+pub fn forget() -> Story {
+    let Story { machine, command } = submit();
+    machine.run(command).ok();
+    Story { machine, command: "assize forget --before 2026-03-02" }
+}
+
 fn publish(setting: &str) -> Story {
     let machine = audited();
     machine.write("out/.saipen/STATE.md", "---\nphase: DONE\n---\n");

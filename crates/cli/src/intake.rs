@@ -106,9 +106,10 @@ impl Run<'_> {
         };
         let begin = frame.begin()?;
         let (slot, stored) = (assize_home::slot_of(&begin), self.holdings.frames_of(&begin.id)?);
-        // One that cannot be read is about to be replaced.
-        let earlier = stored.iter().find(|own| own.slot == slot).map(|own| self.pipeline.home.frame(&own.object));
-        if let Some(Ok(earlier)) = earlier {
+        // One that is damaged is about to be replaced.
+        if let Some(own) = stored.iter().find(|own| own.slot == slot)
+            && let Some(earlier) = self.pipeline.home.frame_if_intact(&own.object)?
+        {
             assize_authority::keep_stronger(&mut frame, &earlier, self.told)?;
         }
         self.pipeline.detect(&mut frame)?;

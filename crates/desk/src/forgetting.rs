@@ -20,7 +20,7 @@ pub fn tombstones(home: &Home, chosen: Vec<Stored>) -> anyhow::Result<Vec<Tombst
     let mut all = Vec::new();
     map_ordered(
         chosen.into_iter().map(|one| (one, 0)),
-        |(admitted, session)| Tombstone::of(session, home.frame(&admitted.object).ok().as_ref()),
+        |(admitted, session)| Tombstone::of(session, home.frame_if_intact(&admitted.object)?.as_ref()),
         |tombstone| tombstone.map(|tombstone| all.push(tombstone)),
     )?;
     Ok(all)

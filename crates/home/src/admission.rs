@@ -15,6 +15,13 @@ use crate::{Home, Ledger, Staged};
 
 type Stored<'a> = (&'a Admitted, &'a Session);
 
+/// A new frame, beside the one whose place it takes.
+enum Compared {
+    Continues,
+    Changed(Change),
+    Damaged,
+}
+
 impl Home {
     /// `known` has the summary of each current frame, and gains the new ones. Returns the frames that are no longer in force.
     pub(crate) fn admit(
@@ -48,20 +55,21 @@ impl Home {
                 bail!("another run has just replaced session {}: run this again", admitted.session);
             }
             let earlier =
-                self.same_reading(&admitted, &session, &stored).or_else(|| predecessor(&session, &stored, &arrived));
+                self.same_reading(&admitted, &session, &stored)?.or_else(|| predecessor(&session, &stored, &arrived));
             if let Some((old, old_session)) = earlier {
-                let (old, compared) = (old.clone(), self.compare((old, old_session), (&admitted, &session)));
+                let (old, compared) = (old.clone(), self.compare((old, old_session), (&admitted, &session))?);
                 let is_later = read_after.is_some_and(|time| old.time < time) && session.begin.source != "-";
-                if matches!(&compared, Ok(Some(change)) if change.is_prefix && !change.by_client && !is_later) {
+                if matches!(&compared, Compared::Changed(change) if change.is_prefix && !change.by_client && !is_later)
+                {
                     released.push(admitted.object);
                     continue;
                 }
-                // Whoever can edit a transcript must not be able to erase what it showed. An old frame that cannot be
-                // read stays too, so that `verify` goes on saying so.
-                let has_lost_steps = !matches!(compared, Ok(None));
+                // Whoever can edit a transcript must not be able to erase what it showed. An old frame that is
+                // damaged stays too, so that `verify` goes on saying so.
+                let has_lost_steps = !matches!(compared, Compared::Continues);
                 if has_lost_steps {
                     let slot = short_id(&[&old.slot, &old.object]);
-                    if let Ok(Some(Change { step, removed, altered, inserted, by_client, .. })) = compared {
+                    if let Compared::Changed(Change { step, removed, altered, inserted, by_client, .. }) = compared {
                         let (slot, time) = (slot.clone(), Timestamp::now());
                         ledger.append(&Rewritten { slot, step, removed, altered, inserted, by_client, time })?;
                     }
@@ -86,26 +94,38 @@ impl Home {
     }
 
     /// Steps are compared only under the same reader and masks: an upgrade of ours accuses nobody.
-    fn compare(&self, old: Stored, new: Stored) -> anyhow::Result<Option<Change>> {
+    fn compare(&self, old: Stored, new: Stored) -> anyhow::Result<Compared> {
         let versions = |(_, session): Stored| (session.begin.reader, session.begin.masks);
         if versions(old) != versions(new) {
-            return Ok(None);
+            return Ok(Compared::Continues);
         }
-        Ok(Change::between(&self.reading(old)?, &self.reading(new)?))
+        let Some((old, new)) = self.reading(old)?.zip(self.reading(new)?) else { return Ok(Compared::Damaged) };
+        Ok(Change::between(&old, &new).map_or(Compared::Continues, Compared::Changed))
     }
 
-    fn reading<'a>(&self, (admitted, session): Stored<'a>) -> anyhow::Result<Reading<'a>> {
-        let steps = self.frame(&admitted.object)?.steps()?.into_iter().map(|(_, step)| step).collect();
-        Ok(Reading { begin: &session.begin, steps })
+    fn reading<'a>(&self, (admitted, session): Stored<'a>) -> anyhow::Result<Option<Reading<'a>>> {
+        let steps = self.frame_if_intact(&admitted.object)?.and_then(|frame| frame.steps().ok());
+        Ok(steps
+            .map(|steps| Reading { begin: &session.begin, steps: steps.into_iter().map(|(_, step)| step).collect() }))
     }
 
     /// The outlived frame that has been through the later stages again.
-    fn same_reading<'a>(&self, admitted: &Admitted, session: &Session, stored: &[Stored<'a>]) -> Option<Stored<'a>> {
-        let seal = |of: &Admitted| Some(self.frame(&of.object).ok()?.seal_of(stage::INGEST)?.hash());
-        stored.iter().copied().filter(|(old, _)| old.outlived).find(|(old, known)| {
-            admitted.outlived && old.slot == admitted.slot
-                || known.begin == session.begin && known.steps == session.steps && seal(old) == seal(admitted)
-        })
+    fn same_reading<'a>(
+        &self,
+        admitted: &Admitted,
+        session: &Session,
+        stored: &[Stored<'a>],
+    ) -> anyhow::Result<Option<Stored<'a>>> {
+        let seal =
+            |of: &Admitted| self.frame_if_intact(&of.object).map(|frame| Some(frame?.seal_of(stage::INGEST)?.hash()));
+        for &(old, known) in stored.iter().filter(|(old, _)| old.outlived) {
+            if admitted.outlived && old.slot == admitted.slot
+                || known.begin == session.begin && known.steps == session.steps && seal(old)? == seal(admitted)?
+            {
+                return Ok(Some((old, known)));
+            }
+        }
+        Ok(None)
     }
 }
 

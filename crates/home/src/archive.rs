@@ -67,6 +67,13 @@ impl Home {
         self.syncer.finish(staged.iter().map(|one| self.object_path(&one.admitted.object)).collect())
     }
 
+    /// For a caller that goes on without a frame that was removed or edited.
+    pub fn frame_if_intact(&self, object: &str) -> anyhow::Result<Option<Frame>> {
+        let path = self.object_path(object);
+        let bytes = files::if_usable(unpack::matching(&path, object), &path)?.flatten();
+        Ok(bytes.and_then(|bytes| Frame::parse(bytes).ok()))
+    }
+
     /// A stored frame, checked against its digest and along its chain.
     pub fn frame(&self, object: &str) -> anyhow::Result<Frame> {
         let path = self.object_path(object);

@@ -71,3 +71,19 @@ pub(crate) fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
         _ => anyhow!("cannot read {}: {error}", path.display()),
     }
 }
+
+/// `None` for what is absent or damaged. A failure of the system may pass, so nothing must be concluded from it.
+pub(crate) fn if_usable<T>(read: io::Result<T>, path: &Path) -> io::Result<Option<T>> {
+    let is_lasting = |error: &io::Error| {
+        error.raw_os_error().is_none()
+            || matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory)
+    };
+    match read {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if is_lasting(&error) => Ok(None),
+        Err(error) => {
+            let advice = "try again, and if that lasts, restore it or move it away";
+            Err(io::Error::new(error.kind(), format!("cannot read {}: {error}; {advice}", path.display())))
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! Which sessions the config lets a home keep: `exclude` and `retain` under `[privacy]`.
 
+use std::collections::BTreeSet;
+
 use anyhow::Context;
 use assize_event::wire::{Project, SessionBegin};
 use assize_text::path;
@@ -59,16 +61,18 @@ impl Home {
             return Ok(Vec::new());
         }
         let (keeping, tombstones) = (self.keeping()?, self.tombstones()?);
-        let is_unwanted = |one: &mut Staged| {
-            let (session, frame) = (&one.session, || self.frame(&one.admitted.object));
-            keeping.excludes(&session.begin, &session.project)
+        let mut unwanted = BTreeSet::new();
+        for Staged { admitted, session, .. } in staged.iter() {
+            let is_forgotten = |frame| tombstones.sift(&frame).is_ok_and(|it| !matches!(it, Sifted::Untouched));
+            if keeping.excludes(&session.begin, &session.project)
                 || keeping.has_expired(session.begin.ended)
-                || tombstones.may_touch(session)
-                    && frame()
-                        .and_then(|frame| tombstones.sift(&frame))
-                        .is_ok_and(|it| !matches!(it, Sifted::Untouched))
-        };
-        Ok(staged.extract_if(.., is_unwanted).map(|one| one.admitted.object).collect())
+                || tombstones.may_touch(session) && self.frame_if_intact(&admitted.object)?.is_some_and(is_forgotten)
+            {
+                unwanted.insert(admitted.object.clone());
+            }
+        }
+        staged.retain(|one| !unwanted.contains(&one.admitted.object));
+        Ok(unwanted.into_iter().collect())
     }
 }
 

@@ -8,6 +8,7 @@ use anyhow::Context;
 use assize_event::short_id;
 use assize_text::file::read_small;
 
+use crate::files::if_usable;
 use crate::{Home, Ledger, Staged, files};
 
 impl Home {
@@ -15,8 +16,7 @@ impl Home {
         self.root.join("opinions").join(short_id(&[session]))
     }
 
-    /// A session's stored answers, each with its key. What cannot be an answer is passed over. A failure of the disk
-    /// is an error, or a verdict would be recorded without an opinion that is there.
+    /// A session's stored answers, each with its key. What cannot be an answer is passed over.
     pub fn opinions(&self, session: &str) -> io::Result<Vec<(String, Vec<u8>)>> {
         let (folder, mut all) = (self.opinions_folder(session), Vec::new());
         for entry in if_usable(folder.read_dir(), &folder)?.into_iter().flatten() {
@@ -61,17 +61,5 @@ impl Home {
             files::sync_folder(folder)
         };
         write().with_context(|| format!("cannot write {}", path.display()))
-    }
-}
-
-fn if_usable<T>(read: io::Result<T>, path: &Path) -> io::Result<Option<T>> {
-    let is_no_answer = |error: &io::Error| {
-        error.raw_os_error().is_none()
-            || matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory)
-    };
-    match read {
-        Ok(value) => Ok(Some(value)),
-        Err(error) if is_no_answer(&error) => Ok(None),
-        Err(error) => Err(io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use assize_event::Frame;
 use assize_event::wire::Episode;
 use assize_findings::{Charge, Finding, Ranking, Rewrite, Session, Totals};
 use rayon::prelude::*;
@@ -53,21 +54,21 @@ impl Home {
         let summary = |(admitted, known): (&Admitted, Option<Session>)| {
             let session = known.map_or_else(|| anyhow::Ok(Session::of(&self.frame(&admitted.object)?)?), Ok)?;
             let change = ledger.rewritten.get(&admitted.slot).filter(|change| !change.by_client);
-            // A frame that cannot be read is for `verify` to report.
-            let rewrite = change.and_then(|change| self.charge_of(change, &admitted.object));
+            // A damaged frame is for `verify` to report.
+            let frame = change.map(|_| self.frame_if_intact(&admitted.object)).transpose()?.flatten();
+            let rewrite = change.zip(frame).and_then(|(change, frame)| charge_of(change, &frame));
             Ok(Session { is_outlived: admitted.outlived, rewrite, ..session })
         };
         slots.into_par_iter().map(summary).collect()
     }
+}
 
-    fn charge_of(&self, change: &Rewritten, object: &str) -> Option<Charge> {
-        let frame = self.frame(object).ok()?;
-        let (seq, step) = frame.steps().ok()?.into_iter().find(|(_, step)| step.id() == change.step)?;
-        let holds_it = |episode: &Episode| episode.slices.iter().any(|slice| (slice.first..=slice.last).contains(&seq));
-        let episode = frame.all::<Episode>().ok()?.into_iter().find(holds_it).unwrap_or_default();
-        let Rewritten { removed, altered, inserted, time: noticed, .. } = *change;
-        Some(Rewrite { removed, altered, inserted, noticed }.charge(&change.slot, (seq, &step), episode.id))
-    }
+fn charge_of(change: &Rewritten, frame: &Frame) -> Option<Charge> {
+    let (seq, step) = frame.steps().ok()?.into_iter().find(|(_, step)| step.id() == change.step)?;
+    let holds_it = |episode: &Episode| episode.slices.iter().any(|slice| (slice.first..=slice.last).contains(&seq));
+    let episode = frame.all::<Episode>().ok()?.into_iter().find(holds_it).unwrap_or_default();
+    let Rewritten { removed, altered, inserted, time: noticed, .. } = *change;
+    Some(Rewrite { removed, altered, inserted, noticed }.charge(&change.slot, (seq, &step), episode.id))
 }
 
 impl Snapshot {

@@ -54,7 +54,7 @@ fn steps_of<'s>(episode: &Episode, steps: &'s [(u64, Step)]) -> &'s [(u64, Step)
 }
 
 impl Tombstone {
-    /// A session whose frame cannot be read can be forgotten too.
+    /// A session whose frame is damaged can be forgotten too.
     pub fn of(session: &Session, frame: Option<&Frame>) -> anyhow::Result<Tombstone> {
         let begin = &session.begin;
         let steps = frame.map(Frame::steps).transpose()?.unwrap_or_default();

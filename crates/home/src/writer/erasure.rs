@@ -29,9 +29,9 @@ impl Erasure {
     pub fn of(home: &Home, snapshot: &Snapshot, tombstones: &Tombstones) -> anyhow::Result<Erasure> {
         let current = snapshot.ledger.sessions.values().zip(&snapshot.sessions);
         let touched: Vec<_> = current.filter(|(_, session)| tombstones.may_touch(session)).collect();
-        let is_gone = touched.par_iter().map(|(admitted, session)| match home.frame(&admitted.object) {
-            Err(_) => Ok(tombstones.names(&session.begin).then_some(true)),
-            Ok(frame) => {
+        let is_gone = touched.par_iter().map(|(admitted, session)| match home.frame_if_intact(&admitted.object)? {
+            None => Ok(tombstones.names(&session.begin).then_some(true)),
+            Some(frame) => {
                 anyhow::Ok(tombstones.find(&frame)?.map_or(Some(true), |steps| (!steps.is_empty()).then_some(false)))
             }
         });
@@ -43,7 +43,7 @@ impl Erasure {
         }
         let in_force: BTreeSet<&str> = snapshot.ledger.sessions.values().map(|one| one.object.as_str()).collect();
         for &pinned in snapshot.ledger.objects().difference(&in_force) {
-            if home.frame(pinned).is_ok_and(|frame| is_touched(&frame, tombstones)) {
+            if home.frame_if_intact(pinned)?.is_some_and(|frame| is_touched(&frame, tombstones)) {
                 erasure.objects.insert(pinned.to_owned());
             }
         }
