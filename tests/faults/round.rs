@@ -100,7 +100,7 @@ impl Trial {
                 self.lose_power(&before, share);
             }
             assert!(state::whole_lines(machine).starts_with(&before), "the ledger only grows");
-            self.check_what_was_said(&ran, fault);
+            self.check_what_was_said(&ran, fault, is_late);
             struck.push(has_struck);
             is_late |= has_left_a_transcript(&ran);
         }
@@ -108,9 +108,7 @@ impl Trial {
             machine.shell(&format!("{RUN} && assize verify --home")).ok();
         }
         machine.run(command).ok();
-        let [found, expected] = [state::of(machine), self.state.clone()]
-            .map(|state| if is_late { state::without_audit_numbers(state) } else { state });
-        state::assert_same(&found, &expected);
+        assert_alike(&state::of(machine), &self.state, is_late);
         struck[0]
     }
 
@@ -134,11 +132,11 @@ impl Trial {
         std::fs::write(path, &bytes[..safe + ((bytes.len() - safe) as f64 * share) as usize]).unwrap();
     }
 
-    fn check_what_was_said(&self, ran: &Ran, fault: &Fault) {
+    fn check_what_was_said(&self, ran: &Ran, fault: &Fault, is_late: bool) {
         let machine = &self.story.machine;
         match ran.code {
             0 if has_left_a_transcript(ran) => {}
-            0 => state::assert_same(&state::recorded(machine), &self.recorded),
+            0 => assert_alike(&state::recorded(machine), &self.recorded, is_late),
             1 => assert!(ran.err.starts_with("assize") || ran.err.contains("\nassize") || fault.call == "write"),
             code => assert!(code == -1 && fault.harm == Harm::Kill, "exit {code}: {}", ran.err),
         }
@@ -158,4 +156,12 @@ impl Trial {
 /// One that cannot be read is named, and waits for the next run.
 fn has_left_a_transcript(ran: &Ran) -> bool {
     ran.err.contains("skipped") && ran.err.contains("Input/output error")
+}
+
+#[track_caller]
+fn assert_alike(found: &[String], expected: &[String], is_late: bool) {
+    match is_late {
+        true => state::assert_same(&state::without_audit_numbers(found), &state::without_audit_numbers(expected)),
+        false => state::assert_same(found, expected),
+    }
 }

@@ -61,7 +61,7 @@ pub fn of(machine: &Machine) -> Vec<String> {
 }
 
 /// Audits are numbered in the order in which their transcripts were read.
-pub fn without_audit_numbers(state: Vec<String>) -> Vec<String> {
+pub fn without_audit_numbers(state: &[String]) -> Vec<String> {
     let numbered = regex::Regex::new(r#"^("audit"|state/audits/|.* audited ).*"#).unwrap();
     state.iter().map(|line| numbered.replace(line, "$1").into_owned()).collect()
 }

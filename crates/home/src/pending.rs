@@ -152,7 +152,7 @@ impl<'a> Entry<'a> {
             ["objects", name] => plain(name.strip_suffix(".zst")).map(Entry::Frame),
             ["questions", name] => plain(name.strip_suffix(".json")).map(Entry::Question),
             ["opinions", session, _] => plain(Some(session)).map(|_| Entry::Kept),
-            ["audits", _] => Some(Entry::Kept),
+            ["audits" | "forgotten", _] => Some(Entry::Kept),
             _ => None,
         }
     }

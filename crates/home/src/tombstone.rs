@@ -214,6 +214,7 @@ impl Home {
 
     pub(crate) fn store_request(&self, request: &Request) -> anyhow::Result<()> {
         let (folder, path) = (self.root.join("forgotten"), self.request_path(PENDING));
+        self.announce(&path)?;
         let store = || {
             files::make_folder(&folder)?;
             files::sync_folder(&self.root)?;
