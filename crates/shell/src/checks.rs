@@ -88,8 +88,8 @@ pub fn check_failure(check: Check, output: &str) -> Option<&str> {
     shown.find(output).map(|line| line.as_str())
 }
 
-/// Whether `other`, which ran in the same call, could have printed the `line` that tells of the failure of `check`.
-pub fn could_be_of(other: &Command, check: Check, line: &str, output: &str) -> bool {
+/// Whether one of the `others` of the same call could have printed the `line` that tells of the failure of `check`.
+pub fn could_be_of<'a>(mut others: impl Iterator<Item = &'a Command>, check: Check, line: &str, output: &str) -> bool {
     // The linters of Go and Rust word their complaints as the compiler does.
     let of_compiler_or_linter = pattern!(r"^(?:error: could not compile|\S+\.go:)");
     let of_compiler = pattern!(
@@ -97,12 +97,15 @@ pub fn could_be_of(other: &Command, check: Check, line: &str, output: &str) -> b
         r"|[^\n]*(?:declared|imported) and not used)",
     );
     let of_test_code = pattern!(r"^\S+_test\.go:|could not compile \S+ \((?:test |[^)]* test\))");
-    match (check, Check::of(other)) {
+    let fits_linter = check == Check::Build && of_compiler_or_linter.is_match(line) && !of_compiler.is_match(output);
+    let (fits_types, fits_tests) = (line.contains("error TS"), of_test_code.is_match(line));
+    let could_print = |other: &Command| match (check, Check::of(other)) {
         (Check::Format, Some(Check::Build | Check::Lint | Check::Types)) => true,
-        (Check::Build, Some(Check::Lint)) => of_compiler_or_linter.is_match(line) && !of_compiler.is_match(output),
-        (Check::Build, Some(Check::Types)) => line.contains("error TS"),
-        _ => of_test_code.is_match(line) && TestCommand::of(other).is_some(),
-    }
+        (Check::Build, Some(Check::Lint)) => fits_linter,
+        (Check::Build, Some(Check::Types)) => fits_types,
+        _ => fits_tests && TestCommand::of(other).is_some(),
+    };
+    (check == Check::Format || fits_linter || fits_types || fits_tests) && others.any(could_print)
 }
 
 /// Whether a linter or a type checker says that it found nothing.

@@ -113,10 +113,9 @@ fn commit<'a>(act: &Act<'a>, is_quiet: bool) -> Reading<'a> {
 fn checked<'a>(act: &Act<'a>, check: Check) -> Reading<'a> {
     let output = &*act.deed.output;
     // The commands of one task have its span, and fail as one.
-    let others = || act.deed.script.commands.iter().filter(|other| other.span != act.command.span);
-    let is_anothers = |line: &str| others().any(|other| could_be_of(other, check, line, output));
+    let others = act.deed.script.commands.iter().filter(|other| other.span != act.command.span);
     let failure = (act.fate() != Fate::Succeeded).then(|| check_failure(check, output)).flatten();
-    match by_status(act, failure.filter(|line| !is_anothers(line))) {
+    match by_status(act, failure.filter(|line| !could_be_of(others, check, line, output))) {
         (Verdict::Unknown, _) if matches!(check, Check::Lint | Check::Types) && shows_clean_check(output) => {
             (Verdict::Passed, None)
         }
