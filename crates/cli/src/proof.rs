@@ -32,13 +32,14 @@ pub fn bundle(args: &args::Bundle) -> Outcome {
     // Read last, so that no checkpoint is ahead of it.
     let ledger = home.ledger()?;
     let draft = bundle::Draft::of(&home, &ledger, args.number, &anchor)?;
-    draft.write(&home, io::stdout().lock())?;
+    // Said first: a reader that refuses the bundle closes the pipe, which ends this command.
     if let Some(standing) = ledger.findings.get(&draft.minted.finding).filter(|one| one.status != Status::Audited) {
         output::message(&format!("this audit's finding has since been {}, which no bundle shows", standing.status));
     }
     if !draft.is_signed() {
         output::message("this bundle is not signed, since no checkpoint has its audit: run `assize checkpoint` first");
     }
+    draft.write(&home, io::stdout().lock())?;
     Ok(Done::Well)
 }
 

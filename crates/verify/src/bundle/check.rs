@@ -103,7 +103,9 @@ fn standing(
                 "That ledger was signed by {key}\nAnybody can make a key: give --key to check that it is the owner's."
             )
         }
-        (None, Some(_)) => bail!("the bundle is not signed, so no key can vouch for it"),
+        (None, Some(_)) => {
+            bail!("the bundle is not signed, so no key can vouch for it: ask its owner for a signed one")
+        }
         (None, None) => "NOT SIGNED: its parts agree with one another, but anybody could have made it.".to_owned(),
     })
 }
