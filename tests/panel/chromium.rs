@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{HOSTILE, ended, hostile_machine};
 use crate::support::browser::Browser;
+use crate::support::served::Served;
 use crate::support::{Machine, Transcript, findings};
 
 impl Browser {
@@ -124,4 +125,35 @@ fn it_follows_new_sessions_and_says_when_the_server_is_gone() {
     browser.sees("What needs a look");
     drop(served);
     browser.sees("The server does not answer");
+}
+
+/// A page of the ledger, whose text changes with each event and which has a field.
+fn on_the_ledger(machine: &Machine, served: &Served) -> Option<Browser> {
+    let browser = Browser::open(machine, served)?;
+    browser.press("8");
+    browser.sees("Every event, the latest first");
+    Some(browser)
+}
+
+#[test]
+fn an_update_leaves_the_cursor_in_its_field() {
+    let machine = hostile_machine();
+    let served = machine.serve();
+    let Some(browser) = on_the_ledger(&machine, &served) else { return };
+    browser.click("input[name=q]");
+    machine.run("assize dismiss 1 -m meanwhile").ok();
+    browser.sees("meanwhile");
+    browser.press("12");
+    assert_eq!(browser.eval("document.activeElement.value"), "12");
+}
+
+#[test]
+fn the_outcome_of_a_form_is_shown_though_an_update_overtakes_it() {
+    let machine = hostile_machine();
+    let served = machine.serve();
+    let Some(browser) = on_the_ledger(&machine, &served) else { return };
+    browser.fill("input[name=q]", "typed");
+    machine.run("assize dismiss 1 -m meanwhile").ok();
+    browser.eval("import('/panel.js').then(({ load }) => Promise.all([load({ force: true }), load()]))");
+    browser.sees("meanwhile");
 }

@@ -8,6 +8,8 @@ const page = document.getElementById("page");
 let shown = { address: null, markup: null };
 let version = null;
 let loads = 0;
+// A load that is overtaken hands its force on to the later one.
+let isForced = false;
 
 function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
@@ -44,12 +46,18 @@ function showFailure(cause) {
 
 function draw(markup, isNew) {
   const folds = isNew ? [] : [...page.querySelectorAll("details[id]")].map((fold) => [fold.id, fold.open]);
-  const row = isNew ? -1 : [...page.querySelectorAll("[data-row]")].indexOf(document.activeElement);
+  // Without the cursor in their field, the next letters would be taken for shortcuts.
+  const field = isNew || isForced ? null : document.activeElement.closest("input[name], textarea[name]");
+  const peers = field ? `[name="${CSS.escape(field.name)}"]` : "[data-row]";
+  const place = isNew ? -1 : [...page.querySelectorAll(peers)].indexOf(document.activeElement);
+  const selection = field?.selectionStart == null ? null : [field.selectionStart, field.selectionEnd];
   const kept = isNew ? null : page.querySelector("[data-keep]");
   page.innerHTML = markup;
   if (kept) page.querySelector("[data-keep]")?.replaceWith(kept);
   for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
-  page.querySelectorAll("[data-row]")[row]?.focus({ preventScroll: true });
+  const focused = page.querySelectorAll(peers)[place];
+  focused?.focus({ preventScroll: true });
+  if (selection) focused?.setSelectionRange(...selection);
   const heading = page.querySelector("[data-tab]");
   for (const tab of document.querySelectorAll("nav [data-tab]")) {
     tab.ariaCurrent = tab.dataset.tab === heading?.dataset.tab ? "page" : null;
@@ -66,14 +74,16 @@ function draw(markup, isNew) {
 export async function load({ force = false } = {}) {
   const [wanted, turn] = [address(), ++loads];
   const isNew = wanted !== shown.address;
+  isForced ||= force;
   page.ariaBusy = isNew || null;
   const response = await request(`/panel/pages/${wanted}`);
   const markup = await response.text();
   if (turn === loads) page.ariaBusy = null;
-  if (turn !== loads || (!isNew && !force && isBeingEdited())) return false;
+  if (turn !== loads || (!isNew && !isForced && isBeingEdited())) return false;
   if (response.status === 401) page.replaceChildren(document.getElementById("locked").content.cloneNode(true));
   else if (!response.ok) showFailure(causeOf(JSON.parse(markup)));
-  else if (isNew || force || markup !== shown.markup) draw(markup, isNew);
+  else if (isNew || isForced || markup !== shown.markup) draw(markup, isNew);
+  isForced = false;
   shown = { address: wanted, markup };
   page.dataset.address = wanted;
   return true;
