@@ -66,7 +66,8 @@ fn a_converter_that_misbehaves_is_named() {
         ("exec sleep 30", "`bot`: it took over 1s"),
     ];
     for (script, message) in faults {
-        with_converter(script, "timeout = '1s'").run("assize run in").fails(1, message);
+        let limit = if script.contains("sleep") { "timeout = '1s'" } else { "" };
+        with_converter(script, limit).run("assize run in").fails(1, message);
     }
     let machine = with_converter(&format!("{CONVERTER}echo '{{\"type\":\"call\"}}'"), "");
     let gaps = rows(&payloads(&machine.run("assize-ingest in --home").ok(), "gap"), "/line /reason").concat();

@@ -12,10 +12,17 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const PRELUDE: &str = r#"
 set -e
 PATH=$PWD/bin:$PATH
+stop_at() {
+    : >said
+    "$(type -P assize)" "${@:2}" &>said &
+    until grep -q "$1" said; do kill -0 $! || { cat said >&2; return 1; }; sleep 0.05; done
+    kill $!
+    wait $!
+}
 assize() {
     case $1 in
-    serve) timeout --preserve-status 1.5 assize "$@" --listen 127.0.0.1:0 ;;
-    watch) timeout --preserve-status 1.5 assize "$@" ;;
+    serve) stop_at http:// "$@" --listen 127.0.0.1:0 ;;
+    watch) stop_at watching "$@" ;;
     request) command assize request -- "${@: -2}" || command assize requests grant 1; command assize "$@" ;;
     *) command assize "$@" ;;
     esac
