@@ -106,14 +106,22 @@ impl Home {
 
     /// For [`Projection::apply`]: a frame's summary, from `tables` if those are the index, or else from the archive.
     /// A session that the catalog knows to have ended before the second `since` is not read.
-    pub fn recent_summary(&self, tables: &Connection, admitted: &Admitted, since: i64) -> Option<Session> {
+    pub fn recent_summary(
+        &self,
+        tables: &Connection,
+        admitted: &Admitted,
+        since: i64,
+    ) -> anyhow::Result<Option<Session>> {
         let (object, old) = (&admitted.object, "SELECT 1 FROM slots WHERE slot = ? AND quiet_since < ?");
         if tables.prepare_cached(old).and_then(|mut query| query.exists((&admitted.slot, since))).unwrap_or(false) {
-            return None;
+            return Ok(None);
         }
         let query = "SELECT summary FROM sessions WHERE object = ? AND version = ?";
         let json = tables.query_row(query, (object, Session::VERSION), |row| row.get::<_, String>(0)).ok();
-        json.and_then(|json| serde_json::from_str(&json).ok()).or_else(|| Session::of(&self.frame(object).ok()?).ok())
+        match json.and_then(|json| serde_json::from_str(&json).ok()) {
+            Some(summary) => Ok(Some(summary)),
+            None => Ok(self.frame_if_intact(object)?.and_then(|frame| Session::of(&frame).ok())),
+        }
     }
 
     /// How far the tables have come, and the rest of the ledger if that can be read alone.

@@ -87,7 +87,7 @@ pub(super) fn admit(home: &Home, tables: &Connection, admitted: &Admitted) -> an
         tables.prepare_cached(&query)?.execute((&admitted.slot, horizon))?;
     }
     // A frame that is gone has been superseded, and one that is damaged is for `verify` to report.
-    let Some(session) = home.recent_summary(tables, admitted, horizon / 1000).filter(|session| !is_contained(session))
+    let Some(session) = home.recent_summary(tables, admitted, horizon / 1000)?.filter(|session| !is_contained(session))
     else {
         return Ok(());
     };

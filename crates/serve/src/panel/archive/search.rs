@@ -117,12 +117,13 @@ impl Archive {
             change.execute("DELETE FROM frames WHERE number = ?", [number])?;
         }
         for batch in missing.chunks(BATCH).take_while(|_| started.elapsed() < PATIENCE) {
-            // A frame that cannot be read has a light of its own.
+            // A frame that is damaged has a light of its own. One that the system fails to read is tried again.
             let read = |&place: &usize| {
-                home.frame(&self.sessions[place].object).and_then(|frame| reader::items(&frame)).unwrap_or_default()
+                let frame = home.frame_if_intact(&self.sessions[place].object)?;
+                anyhow::Ok(frame.and_then(|frame| reader::items(&frame).ok()).unwrap_or_default())
             };
             for (&place, items) in batch.iter().zip(batch.par_iter().map(read).collect::<Vec<_>>()) {
-                numbers.insert(add(&change, &self.sessions[place], &items)?, place);
+                numbers.insert(add(&change, &self.sessions[place], &items?)?, place);
             }
         }
         change.commit()?;
