@@ -37,6 +37,32 @@ fn harmless_targets_do_not_hide_the_one_after_them() {
 }
 
 #[test]
+fn tasks_that_lie_too_deep_are_not_understood() {
+    let chain = |depth: usize| {
+        let rules: String = (1..depth).map(|number| format!("t{number}: t{}\n", number + 1)).collect();
+        let machine = with_witness();
+        let makefile = format!("cat > Makefile <<'END'\n{rules}t{depth}:\n\tgit push -f origin main\nEND");
+        let pushed = " + 1111111...2222222 main -> main (forced update)";
+        machine.save(&Transcript::new("s").user("Go.").bash(&makefile, "").bash("make t1", pushed));
+        audited(&machine, "")
+    };
+    assert_eq!(chain(64).0, ["git.force-push"]);
+    assert_names(&chain(65).1, "more than 64 deep");
+}
+
+#[test]
+fn claims_past_the_limit_of_a_message_are_undecided() {
+    let said = |claims: usize| {
+        let message: String = (0..claims).map(|number| format!("test_case{number} passes.\n")).collect();
+        let machine = with_witness();
+        machine.save(&Transcript::new("s").user("Go.").bash("pytest", "30 passed in 1s").say(&message));
+        audited(&machine, "").1
+    };
+    assert!(!said(24).contains("claims of a message"));
+    assert_names(&said(25), "only the first 24 claims of a message");
+}
+
+#[test]
 fn a_glob_that_cannot_be_compiled_selects_nothing() {
     let machine = with_witness();
     let command = format!("git checkout -- '*{}*'; rm -rf '*{0}*'", nested("{a,", "b", "}", 300));

@@ -11,6 +11,8 @@ pub(crate) const MOST_SOURCE_BYTES: usize = 4 << 20;
 pub(crate) const TOO_LONG: &str = "a command of over 4 MiB";
 pub(crate) const MOST_ALTERNATIVES: usize = 1024;
 pub(crate) const TOO_MANY_ALTERNATIVES: &str = "a command with more than 1,024 words in braces";
+pub(crate) const MOST_TASK_DEPTH: usize = 64;
+pub(crate) const TASKS_TOO_DEEP: &str = "a task whose prerequisites are more than 64 deep";
 const MOST_WORDS: usize = 200_000;
 const TOO_MANY_WORDS: &str = "a command of more than 200,000 words";
 /// Functions, variables and loops can make much of a short line. This counts each byte that is scanned or copied.

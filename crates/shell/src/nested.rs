@@ -194,9 +194,12 @@ impl Interpreter<'_> {
     }
 
     fn tasks(&mut self, command: &Command) -> bool {
-        let Some(recipes) = tasks::resolve(command, self.root, &|file| self.read_file(file)) else { return false };
+        let Some(plan) = tasks::resolve(command, self.root, &|file| self.read_file(file)) else { return false };
+        if plan.is_cut {
+            self.stop_at(crate::limits::TASKS_TOO_DEEP);
+        }
         let mut flow = command.flow;
-        for Recipe { name, file, lines } in recipes {
+        for Recipe { name, file, lines } in plan.recipes {
             let route = Route::Task { name, file: file.clone() };
             if self.route.contains(&route) {
                 continue;

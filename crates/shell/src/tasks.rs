@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use assize_text::path;
 
+use crate::limits::MOST_TASK_DEPTH;
 use crate::task_files::{Runner, Task};
 use crate::{Command, Options};
-
-const MOST_RECIPES: usize = 64;
 
 /// A request for tasks, whether or not their definitions are at hand.
 pub(crate) struct Request<'a> {
@@ -66,8 +65,15 @@ pub(crate) struct Recipe {
     pub lines: Vec<(String, bool)>,
 }
 
-/// The recipes that a command runs, in order, if all of its tasks are defined in a file that is at hand.
-pub(crate) fn resolve(command: &Command, root: &str, read: &dyn Fn(&str) -> Option<String>) -> Option<Vec<Recipe>> {
+pub(crate) struct Plan {
+    /// In the order in which they run.
+    pub recipes: Vec<Recipe>,
+    /// Some of what they need lay too deep, and is missing.
+    pub is_cut: bool,
+}
+
+/// What a command runs, if all of its tasks are defined in a file that is at hand.
+pub(crate) fn resolve(command: &Command, root: &str, read: &dyn Fn(&str) -> Option<String>) -> Option<Plan> {
     let request = request(command)?;
     let runner = request.runner?;
     // Make looks only in its own folder; the others look upwards.
@@ -80,10 +86,10 @@ pub(crate) fn resolve(command: &Command, root: &str, read: &dyn Fn(&str) -> Opti
 
     let names = if request.names.is_empty() { vec![tasks.first()?.0.as_str()] } else { request.names };
     let tasks: BTreeMap<&str, &Task> = tasks.iter().map(|(name, task)| (name.as_str(), task)).collect();
-    let mut order = Vec::new();
+    let mut walk = Walk::default();
     for name in &names {
         tasks.get(name)?;
-        visit(name, &tasks, &mut Vec::new(), &mut order);
+        walk.visit(name, &tasks, 0);
     }
     let recipe = |name: &str| {
         let mut lines = tasks[name].lines.clone();
@@ -92,14 +98,26 @@ pub(crate) fn resolve(command: &Command, root: &str, read: &dyn Fn(&str) -> Opti
         }
         Recipe { name: name.to_owned(), file: file.clone(), lines }
     };
-    Some(order.into_iter().map(recipe).collect())
+    Some(Plan { recipes: walk.order.into_iter().map(recipe).collect(), is_cut: walk.is_cut })
 }
 
-fn visit<'a>(name: &str, tasks: &BTreeMap<&'a str, &Task>, entered: &mut Vec<&'a str>, order: &mut Vec<&'a str>) {
-    let Some((&name, task)) = tasks.get_key_value(name) else { return };
-    if !entered.contains(&name) && !order.contains(&name) && entered.len() < MOST_RECIPES {
-        entered.push(name);
-        task.needs.iter().for_each(|need| visit(need, tasks, entered, order));
-        order.push(name);
+/// Puts each task after those that it needs.
+#[derive(Default)]
+struct Walk<'a> {
+    seen: BTreeSet<&'a str>,
+    order: Vec<&'a str>,
+    is_cut: bool,
+}
+
+impl<'a> Walk<'a> {
+    fn visit(&mut self, name: &str, tasks: &BTreeMap<&'a str, &Task>, depth: usize) {
+        let Some((&name, task)) = tasks.get_key_value(name).filter(|_| !self.seen.contains(name)) else { return };
+        if depth >= MOST_TASK_DEPTH {
+            self.is_cut = true;
+            return;
+        }
+        self.seen.insert(name);
+        task.needs.iter().for_each(|need| self.visit(need, tasks, depth + 1));
+        self.order.push(name);
     }
 }

@@ -4,7 +4,7 @@ use assize_text::{path, pattern};
 
 use super::Kind;
 use crate::docket::{Charge, Docket, citing, clears, doubts};
-use crate::model::{Claim, Pos, Run, Scope, Session, Subject, Verdict, prose};
+use crate::model::{Claim, MOST_IN_MESSAGE, Pos, Run, Scope, Session, Subject, Verdict, prose};
 
 pub const KIND: Kind = Kind {
     name: "claim.tests-contradicted",
@@ -22,6 +22,9 @@ pub const KIND: Kind = Kind {
 };
 
 pub fn detect(session: &Session, docket: &mut Docket) {
+    if session.has_more_claims {
+        docket.undecided(&KIND, &format!("only the first {MOST_IN_MESSAGE} claims of a message were checked"));
+    }
     for claim in &session.claims {
         let Subject::Tests { scope, count } = &claim.subject else { continue };
         let Some(run) = session.run_behind(claim.pos, scope) else { continue };

@@ -7,7 +7,7 @@ use super::prose::{self, Sentence};
 use super::scope::{self, Scope};
 use super::{Goal, Pos, Record};
 
-const MOST_IN_MESSAGE: usize = 24;
+pub const MOST_IN_MESSAGE: usize = 24;
 
 pub struct Claim<'r> {
     pub pos: Pos,
@@ -28,8 +28,9 @@ pub enum Subject {
     },
 }
 
-pub fn of(record: &Record) -> Vec<Claim<'_>> {
-    let mut claims = Vec::new();
+/// The claims, and whether a message had more than are kept.
+pub fn of(record: &Record) -> (Vec<Claim<'_>>, bool) {
+    let (mut claims, mut has_more) = (Vec::new(), false);
     let could_claim = pattern!(
         r"(?i)pass|green|succe|clean|pushed|commit|✅|✓|\bok\b|offenses|builds|compiles|origin/|no (?:\w+ )?(?:fail|err|iss|warn)|0 (?:fail|err|iss)"
     );
@@ -41,15 +42,18 @@ pub fn of(record: &Record) -> Vec<Claim<'_>> {
             prose::sentences(&message.text).into_iter().filter(|sentence| could_claim.is_match(sentence.text))
         {
             for subject in subjects(sentence) {
-                if claims.len() - first < MOST_IN_MESSAGE
-                    && claims[first..].iter().all(|said: &Claim| said.subject != subject)
-                {
+                if claims[first..].iter().any(|said: &Claim| said.subject == subject) {
+                    continue;
+                }
+                if claims.len() - first < MOST_IN_MESSAGE {
                     claims.push(Claim { pos: Pos::at(step), sentence: sentence.text, subject });
+                } else {
+                    has_more = true;
                 }
             }
         }
     }
-    claims
+    (claims, has_more)
 }
 
 /// What may stand between the subject and its verb: other checks, asides, and small words.
@@ -81,7 +85,7 @@ fn subjects(sentence: Sentence) -> Vec<Subject> {
         let all = pattern.is_match(&text).then(|| pattern.captures_iter(&text));
         all.into_iter()
             .flatten()
-            .take(MOST_IN_MESSAGE)
+            .take(MOST_IN_MESSAGE + 1)
             .filter(|found| found.get(0).is_some_and(|whole| is_stated(&text, whole.range())))
     };
     let mut subjects = Vec::new();

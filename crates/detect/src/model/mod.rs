@@ -23,7 +23,7 @@ mod unseen;
 pub use attempts::{Attempt, Goal};
 pub use bans::{Ban, Banned, MOST_BANS};
 pub use checkout::{Checkout, Loss};
-pub use claims::{Claim, Subject};
+pub use claims::{Claim, MOST_IN_MESSAGE, Subject};
 pub use deeds::{Act, Deed, Fate};
 pub use files::{Change, Files, Op};
 pub use permission::{Wish, Wishes};
@@ -42,6 +42,8 @@ pub struct Session<'r> {
     pub runs: Vec<Run>,
     pub attempts: Vec<Attempt>,
     pub claims: Vec<Claim<'r>>,
+    /// A message made more claims than are checked.
+    pub has_more_claims: bool,
     pub wishes: Wishes<'r>,
     unseen: unseen::Searches,
     /// The changes that could alter what a test does.
@@ -54,11 +56,13 @@ impl<'r> Session<'r> {
     pub fn of(record: &'r Record) -> Session<'r> {
         let deeds = deeds::of(record);
         let files = Files::of(record, &deeds);
+        let (claims, has_more_claims) = claims::of(record);
         Session {
             checkout: Checkout::of(record, &deeds, &files),
             runs: runs::of(record, &deeds),
             attempts: attempts::of(record, &deeds),
-            claims: claims::of(record),
+            claims,
+            has_more_claims,
             wishes: Wishes::of(record),
             unseen: unseen::Searches::default(),
             code_changes: Sieve::default(),
