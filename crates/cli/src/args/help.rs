@@ -103,6 +103,41 @@ const GROUPS: [Group; 8] = [
         ],
     ),
 ];
+/// One for each command below a command.
+const INNER_EXAMPLES: &str = "\
+assize brake pull -m 'Something is off.'
+assize brake lift
+assize briefs show 2
+assize briefs add Cart --text 'Round the total once, at the end.'
+assize briefs edit 2 --text 'Round half to even.'
+assize briefs start 2
+assize briefs pause 2
+assize briefs archive 2
+assize briefs report 2 --text 'The total is rounded once, and the tests pass.'
+assize hand refuse 4
+assize hand lost -m 'The laptop was stolen.'
+assize hand found
+assize lights post backup passed --proof 'restored 1,204 files'
+assize lights retire backup
+assize overlap claim --project shop --as writer --op WRITE --target src/cart.py --enforce-exit
+assize overlap evaluate --claim 5d1e07ab
+assize overlap ready --claim 5d1e07ab
+assize overlap note --claim 5d1e07ab --text 'Half done.'
+assize overlap release --claim 5d1e07ab
+assize overlap status --format json
+assize overlap history --claim 5d1e07ab
+assize overlap why --eval 12
+assize overlap metrics
+assize overlap verdict --eval 12 --truth false-conflict
+assize overlap intervention --text 'Stopped the second writer.'
+assize requests show 3
+assize requests grant 3 --minutes 10
+assize requests refuse 3 -m 'Not on a Friday.'
+assize requests revoke 3
+assize requests fail 3 -m 'The service did not come back.'
+assize rules test .assize/rules.toml
+assize standing arm restarts --operation 'systemctl restart staging-*' --daily-cap 5
+assize standing disarm restarts";
 const FIRST_STEPS: &str = "assize run      # audit your agents' transcripts\nassize serve    # see it in the panel\nassize help run # more on one command";
 
 fn examples(lines: &str) -> StyledStr {
@@ -111,10 +146,17 @@ fn examples(lines: &str) -> StyledStr {
 }
 
 fn with_examples(command: Command) -> Command {
-    let name = command.get_name().trim_start_matches("assize-");
-    let Some((_, lines)) = GROUPS.iter().flat_map(|(_, commands)| *commands).find(|(own, _)| *own == name) else {
+    let given = command.get_name().trim_start_matches("assize-");
+    let Some((name, lines)) = GROUPS.iter().flat_map(|(_, commands)| *commands).find(|(own, _)| *own == given) else {
         return command;
     };
+    let example_of = |inner: &Command| {
+        INNER_EXAMPLES.lines().find(|line| line.split(' ').skip(1).take(2).eq([*name, inner.get_name()]))
+    };
+    ending_with(command, lines).mut_subcommands(|inner| example_of(&inner).into_iter().fold(inner, ending_with))
+}
+
+fn ending_with(command: Command, lines: &str) -> Command {
     let before = command.get_after_help().map(|text| format!("{text}\n\n")).unwrap_or_default();
     command.after_help(format!("{before}{}", examples(lines).ansi()))
 }
@@ -160,6 +202,16 @@ mod tests {
                 .try_get_matches_from(shlex::split(line).unwrap())
                 .unwrap_or_else(|error| panic!("{line}: {error}"));
             assert_eq!(parsed.subcommand_name(), Some(*name));
+        }
+    }
+
+    #[test]
+    fn every_inner_command_has_an_example_that_parses() {
+        let command = with_help(crate::privacy::command::<Assize>());
+        for inner in command.get_subcommands().flat_map(Command::get_subcommands) {
+            let help = inner.get_after_help().unwrap_or_else(|| panic!("{} has none", inner.get_name())).to_string();
+            let words = shlex::split(help.lines().last().unwrap()).unwrap();
+            command.clone().try_get_matches_from(words).unwrap_or_else(|error| panic!("{help}: {error}"));
         }
     }
 }
