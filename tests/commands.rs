@@ -1,7 +1,7 @@
 //! The commands around the report.
 
 use crate::pipeline::busy_machine;
-use crate::support::{Machine, Transcript, findings, payloads, rows};
+use crate::support::{Machine, Transcript, events, findings, payloads, rows};
 
 #[test]
 fn show_takes_the_start_of_any_id() {
@@ -15,6 +15,29 @@ fn show_takes_the_start_of_any_id() {
     machine.run("assize show 2").fails(1, "no audit, finding, session or episode");
     machine.save(&Transcript::new("honey").user("Hi.")).report();
     machine.run("assize show hon").fails(1, "session honest, session honey");
+}
+
+#[test]
+fn show_and_evidence_answer_programs_with_what_the_report_and_the_stream_have() {
+    let machine = busy_machine();
+    let report = machine.report();
+    let ask = |words: &str| machine.run(&format!("assize {words} --format json")).json();
+    let key = &findings(&report, "/id")[0];
+    assert_eq!(ask(&format!("show {key}"))["finding"], report["findings"][0]);
+    assert!(report["sessions"].as_array().unwrap().contains(&ask("show hon")["session"]));
+    let episode = ask(&format!("show {}", findings(&report, "/occurrences/0/episode")[1]));
+    assert!(rows(episode["episode"]["steps"].as_array().unwrap(), "/data/command").concat().contains("git push -f"));
+
+    let (frames, stream) = (ask("evidence 1 -C 1"), machine.run("assize export").ok());
+    let steps = frames[0]["steps"].as_array().unwrap();
+    assert_eq!(rows(steps, "/data/at/line /quoted"), ["2 false", "3 true", "4 true"]);
+    for step in steps {
+        assert!(events(&stream).any(|event| event["hash"] == step["hash"] && event["data"] == step["data"]));
+    }
+    machine.run("assize dismiss 1 -m fine").ok();
+    let audit = &ask("show 1")["audit"];
+    assert_eq!(rows([audit], "/finding /status"), [format!("{key} dismissed")]);
+    assert_eq!(audit["markdown"], machine.read("state/audits/1.md"));
 }
 
 #[test]

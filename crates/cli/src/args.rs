@@ -156,6 +156,9 @@ pub struct Show {
     pub id: String,
     #[command(flatten)]
     pub home: HomeFlag,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ListFormat,
 }
 
 /// Show the steps around a piece of evidence, checked against the ledger's digest
@@ -168,6 +171,9 @@ pub struct Evidence {
     pub context: usize,
     #[command(flatten)]
     pub home: HomeFlag,
+    /// How to print them
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ListFormat,
 }
 
 /// Say what a kind of finding is, why it matters and what clears it

@@ -9,10 +9,12 @@ use assize_event::{Frame, map_ordered};
 use assize_findings::{Secret, Session};
 use assize_home::{Home, Snapshot};
 use assize_text::count;
+use serde_json::json;
 
+use crate::args::{self, ListFormat};
 use crate::exit::{Done, Outcome};
 use crate::inspect::open;
-use crate::{args, output};
+use crate::output;
 
 pub fn evidence(args: &args::Evidence) -> Outcome {
     let (home, snapshot, ranking) = open(&args.home)?;
@@ -52,6 +54,15 @@ pub fn evidence(args: &args::Evidence) -> Outcome {
             bail!("finding `{}` was withdrawn; if it had an audit, give that audit's number", args.id)
         }
         _ => quoted.extend([step_named(&args.id, &home, &snapshot)?]),
+    }
+    if args.format == ListFormat::Json {
+        let in_frame = |(object, seqs): (&str, Vec<u64>)| {
+            let frame = home.frame(object)?;
+            let (begin, steps) = (frame.begin()?, assize_report::window_json(&frame, &seqs, args.context)?);
+            Ok(json!({"frame": object, "session": begin.id, "source": begin.source, "steps": steps}))
+        };
+        let frames = quoted.into_iter().map(in_frame).collect::<anyhow::Result<_>>()?;
+        return output::print_json(&frames).map(|()| Done::Well);
     }
     for (object, seqs) in quoted {
         let frame = home.frame(object)?;

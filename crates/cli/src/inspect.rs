@@ -2,9 +2,6 @@
 
 use std::io;
 
-use anyhow::Context;
-use assize_desk::lookup::{self, Found};
-use assize_event::wire::{Episode, Status};
 use assize_event::{StreamWriter, map_ordered};
 use assize_findings::{Ranking, Session};
 use assize_home::{Home, Snapshot};
@@ -66,54 +63,6 @@ pub fn sessions(args: &args::Sessions) -> Outcome {
         ListFormat::Text => output::print(&assize_report::sessions_text(&report, &listed))?,
         ListFormat::Json => output::print_json(&assize_report::sessions_json(&listed))?,
     }
-    Ok(Done::Well)
-}
-
-pub fn show(args: &args::Show) -> Outcome {
-    let (home, snapshot, ranking) = open(&args.home)?;
-    let findings = snapshot.findings(&ranking.with_all_on());
-    let found = lookup::find(&args.id, &snapshot, &findings)?;
-    let text = match found.with_context(|| {
-        format!(
-            "no audit, finding, session or episode has the id `{}`: see `assize report` and `assize sessions`",
-            args.id
-        )
-    })? {
-        Found::Audit(audit) => {
-            if let Some(standing) =
-                snapshot.ledger.findings.get(&audit.finding).filter(|standing| standing.status != Status::Audited)
-            {
-                output::message(&format!(
-                    "this audit's finding has since been {}: see `assize show {}`",
-                    standing.status, standing.finding
-                ));
-            }
-            home.audit(audit)?
-        }
-        Found::Finding(finding) => {
-            let reasons = history(&snapshot, &finding.key).into_iter().map(|line| format!("{}\n", visible(&line)));
-            assize_report::finding_in_full(finding) + &reasons.collect::<String>()
-        }
-        Found::Withdrawn(standing) => {
-            let (key, kind) = (visible(&standing.finding), visible(&standing.kind));
-            format!(
-                "finding {key} ({kind}) was withdrawn at {}: it no longer follows from the record\n",
-                when(Some(standing.time))
-            )
-        }
-        Found::Session(session) => {
-            assize_report::session_in_full(session, &home.frame(snapshot.object_of(session))?, &findings)?
-        }
-        Found::Episode(session, id) => {
-            let frame = home.frame(snapshot.object_of(session))?;
-            let episode = frame.all::<Episode>()?.into_iter().find(|episode| episode.id == id);
-            assize_report::episode_in_full(
-                &frame,
-                &episode.context("the index names an episode that its frame lacks: run `assize verify --home`")?,
-            )?
-        }
-    };
-    output::print(&text)?;
     Ok(Done::Well)
 }
 

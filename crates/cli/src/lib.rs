@@ -37,6 +37,7 @@ mod run;
 mod serve;
 mod setup;
 mod shards;
+mod show;
 mod sources;
 mod stages;
 mod verdict;
@@ -63,7 +64,7 @@ pub fn assize() -> ExitCode {
             Command::Report(args) => report::report(&args),
             Command::Status(args) => inspect::status(&args),
             Command::Sessions(args) => inspect::sessions(&args),
-            Command::Show(args) => inspect::show(&args),
+            Command::Show(args) => show::show(&args),
             Command::Evidence(args) => evidence::evidence(&args),
             Command::Explain(args) => explain::explain(&args),
             Command::Doctor(args) => doctor::doctor(&args),

@@ -37,7 +37,7 @@ pub use overlaps::overlaps_text;
 pub use report::{Filter, Report, Since};
 pub use rules::Rulebook;
 pub use sarif::report_sarif;
-pub use steps::{episode_in_full, window};
+pub use steps::{episode_in_full, episode_json, window, window_json};
 pub use style::{place, when};
 pub use summary::report_summary;
 pub use tally::Tally;

@@ -1,8 +1,11 @@
-//! The steps of a session, as a person reads them.
+//! The steps of a session, as a person or a program reads them.
+
+use std::collections::BTreeSet;
 
 use assize_event::wire::{Call, Episode, Step};
 use assize_event::{Error, Frame};
 use assize_text::{strip_escapes, visible};
+use serde_json::{Value, json};
 
 use crate::style::{BOLD, FAINT, GUTTER, paint, place};
 
@@ -13,11 +16,9 @@ const CONTEXT_LINES: usize = 6;
 /// The steps with these `seq`s, each with `context` steps on either side.
 pub fn window(frame: &Frame, quoted: &[u64], context: usize) -> Result<String, Error> {
     let (steps, source) = (frame.steps()?, frame.begin()?.source);
-    let marked: Vec<usize> = (0..steps.len()).filter(|&index| quoted.contains(&steps[index].0)).collect();
     let (mut lines, mut previous) = (Vec::new(), None);
-    for (index, (seq, step)) in
-        steps.iter().enumerate().filter(|(index, _)| marked.iter().any(|mark| mark.abs_diff(*index) <= context))
-    {
+    for index in around(&steps, quoted, context) {
+        let (seq, step) = &steps[index];
         if previous.is_none_or(|(last, file)| last + 1 < index || file != &step.at().file) {
             lines.push(format!("{} {}", paint(GUTTER, "-->"), visible(&place(step.at(), &source))));
         }
@@ -26,6 +27,38 @@ pub fn window(frame: &Frame, quoted: &[u64], context: usize) -> Result<String, E
         lines.extend(draw(step, hash.filter(|_| quoted.contains(seq)).map(|hash| format!("event {seq}, hash {hash}"))));
     }
     Ok(lines.join("\n") + "\n")
+}
+
+/// The same steps, whole.
+pub fn window_json(frame: &Frame, quoted: &[u64], context: usize) -> Result<Vec<Value>, Error> {
+    let steps = frame.steps()?;
+    let mut events = events_json(frame, around(&steps, quoted, context).into_iter().map(|index| steps[index].0))?;
+    for event in &mut events {
+        event["quoted"] = quoted.iter().any(|&seq| event["seq"] == seq).into();
+    }
+    Ok(events)
+}
+
+/// The places in `steps` of the quoted ones and their neighbours.
+fn around(steps: &[(u64, Step)], quoted: &[u64], context: usize) -> Vec<usize> {
+    let marked: Vec<usize> = (0..steps.len()).filter(|&index| quoted.contains(&steps[index].0)).collect();
+    (0..steps.len()).filter(|&index| marked.iter().any(|mark| mark.abs_diff(index) <= context)).collect()
+}
+
+fn events_json(frame: &Frame, seqs: impl Iterator<Item = u64>) -> Result<Vec<Value>, Error> {
+    let seqs: BTreeSet<u64> = seqs.collect();
+    let events = frame.events().filter(|event| seqs.contains(&event.seq()));
+    events
+        .map(|event| {
+            let (data, hash) = (event.data::<Value>()?, event.hash().to_string());
+            Ok(json!({"seq": event.seq(), "type": event.kind(), "data": data, "hash": hash}))
+        })
+        .collect()
+}
+
+pub fn episode_json(frame: &Frame, episode: &Episode) -> Result<Value, Error> {
+    let steps = events_json(frame, frame.steps()?.iter().map(|(seq, _)| *seq).filter(|&seq| episode.contains(seq)))?;
+    Ok(json!({"id": episode.id, "session": frame.begin()?.id, "finished": episode.finished, "steps": steps}))
 }
 
 pub fn episode_in_full(frame: &Frame, episode: &Episode) -> Result<String, Error> {
