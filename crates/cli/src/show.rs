@@ -27,7 +27,7 @@ pub fn show(args: &args::Show) -> Outcome {
     })?;
     match args.format {
         ListFormat::Text => output::print(&text(found, &home, &snapshot, &findings)?)?,
-        ListFormat::Json => output::print_json(&data(found, &home, &snapshot, &ranking)?)?,
+        ListFormat::Json => output::print_json(&data(found, &home, &snapshot, &findings, &ranking)?)?,
     }
     Ok(Done::Well)
 }
@@ -67,7 +67,13 @@ fn text(found: Found, home: &Home, snapshot: &Snapshot, findings: &[Finding]) ->
 }
 
 /// An object whose one key says what was found.
-fn data(found: Found, home: &Home, snapshot: &Snapshot, ranking: &Ranking) -> anyhow::Result<Value> {
+fn data(
+    found: Found,
+    home: &Home,
+    snapshot: &Snapshot,
+    findings: &[Finding],
+    ranking: &Ranking,
+) -> anyhow::Result<Value> {
     Ok(match found {
         Found::Audit(audit) => {
             let status = snapshot.ledger.findings.get(&audit.finding).map(|standing| standing.status);
@@ -75,7 +81,7 @@ fn data(found: Found, home: &Home, snapshot: &Snapshot, ranking: &Ranking) -> an
             json!({"audit": {"number": audit.number, "finding": audit.finding, "status": status, "markdown": markdown}})
         }
         Found::Finding(finding) => {
-            let report = Report::new(&snapshot.sessions, snapshot.findings(ranking), ranking, &Filter::default());
+            let report = Report::new(&snapshot.sessions, findings.to_vec(), ranking, &Filter::default());
             json!({"finding": FindingData::of(finding, &report)})
         }
         Found::Withdrawn(standing) => {
